@@ -1,0 +1,166 @@
+//! Terms as text, in the notation of the modelling language.
+
+use std::fmt;
+
+use polytick_number::Num;
+
+use super::{Binder, Kind, Relation, Term, VarId};
+use crate::{TypeKind, descend};
+
+/// A term that displays with its variables' names.
+#[derive(Clone, Copy)]
+pub struct Named<'a> {
+    term: Term,
+    name: &'a dyn Fn(VarId) -> String,
+    /// The loosest operator that needs no brackets here.
+    context: Level,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    Binder,
+    Or,
+    And,
+    Comparison,
+    Sum,
+    Product,
+    Atom,
+}
+
+impl Term {
+    /// The term, ready to display with these names for its variables.
+    pub fn named(self, name: &dyn Fn(VarId) -> String) -> Named<'_> {
+        Named { term: self, name, context: Level::Binder }
+    }
+
+    fn level(self) -> Level {
+        match self.kind() {
+            Kind::Bind(Binder::Forall | Binder::Exists | Binder::Sum, ..) | Kind::Ite(..) => Level::Binder,
+            Kind::Or(_) => Level::Or,
+            Kind::And(_) => Level::And,
+            Kind::Compare(..) | Kind::Equal(..) => Level::Comparison,
+            Kind::Not(inner) if matches!(inner.kind(), Kind::Compare(..)) => Level::Comparison,
+            Kind::Sum(..) => Level::Sum,
+            Kind::Product(_) | Kind::Inverse(_) => Level::Product,
+            _ => Level::Atom,
+        }
+    }
+}
+
+impl<'a> Named<'a> {
+    fn part(self, term: Term, context: Level) -> Named<'a> {
+        Named { term, context, ..self }
+    }
+
+    fn join(self, f: &mut fmt::Formatter, parts: &[Term], separator: &str, context: Level) -> fmt::Result {
+        parts.iter().enumerate().try_for_each(|(i, part)| {
+            write!(f, "{}{}", if i == 0 { "" } else { separator }, self.part(*part, context))
+        })
+    }
+
+    fn call(self, f: &mut fmt::Formatter, function: &str, arguments: &[Term]) -> fmt::Result {
+        write!(f, "{function}(")?;
+        self.join(f, arguments, ", ", Level::Binder)?;
+        f.write_str(")")
+    }
+
+    fn sum(self, f: &mut fmt::Formatter, constant: &Num, monomials: &[(Term, Num)]) -> fmt::Result {
+        for (i, (monomial, k)) in monomials.iter().enumerate() {
+            let sign = [["", "-"], [" + ", " - "]][usize::from(i > 0)][usize::from(k.is_negative())];
+            let factor = if k.abs().is_one() { String::new() } else { format!("{}*", k.abs()) };
+            write!(f, "{sign}{factor}{}", self.part(*monomial, Level::Product))?;
+        }
+        match constant.sign() {
+            std::cmp::Ordering::Less => write!(f, " - {}", constant.abs()),
+            std::cmp::Ordering::Equal => Ok(()),
+            std::cmp::Ordering::Greater => write!(f, " + {constant}"),
+        }
+    }
+
+    /// Moves what is negative to the right, so that `x - y + 2 <= 0` reads `x + 2 <= y`.
+    fn comparison(self, f: &mut fmt::Formatter, operator: &str, polynomial: Term) -> fmt::Result {
+        let mut left = Term::linear(Num::ZERO, polynomial.monomials().filter(|(_, k)| k.is_positive()));
+        let is_one_sided = left + polynomial.constant().into() == polynomial;
+        if left.as_number().is_some() || (polynomial.constant().is_positive() && !is_one_sided) {
+            left = left + polynomial.constant().into();
+        }
+        let right = left - polynomial;
+        write!(f, "{} {operator} ", self.part(left, Level::Sum))?;
+        match (left.ty().kind(), right.as_number().and_then(Num::to_usize)) {
+            (TypeKind::Enum { values, .. }, Some(at)) if at < values.len() => f.write_str(&values[at]),
+            _ => write!(f, "{}", self.part(right, Level::Sum)),
+        }
+    }
+
+    fn bare(self, f: &mut fmt::Formatter) -> fmt::Result {
+        let atom = |term: &Term| self.part(*term, Level::Atom);
+        let whole = |term: &Term| self.part(*term, Level::Binder);
+        match self.term.kind() {
+            Kind::Bool(value) => write!(f, "{value}"),
+            Kind::Number(value) => write!(f, "{value}"),
+            Kind::Var(id, _) => f.write_str(&(self.name)(*id)),
+            Kind::Next(id, _) => write!(f, "{}'", (self.name)(*id)),
+            Kind::Local(local) => write!(f, "_{}", local.id),
+            Kind::Now => f.write_str("now"),
+            Kind::Elapsed => f.write_str("elapsed"),
+            Kind::Rate(place) => write!(f, "{}'", atom(place)),
+            Kind::Sum(constant, monomials) => self.sum(f, constant, monomials),
+            Kind::Product(factors) => self.join(f, factors, "*", Level::Atom),
+            Kind::Inverse(a) => write!(f, "1/{}", atom(a)),
+            Kind::Floor(a) => self.call(f, "floor", &[*a]),
+            Kind::Compare(Relation::Equal, polynomial) => self.comparison(f, "==", *polynomial),
+            Kind::Compare(Relation::AtMost, polynomial) => self.comparison(f, "<=", *polynomial),
+            Kind::Compare(Relation::Below, polynomial) => self.comparison(f, "<", *polynomial),
+            Kind::Equal(a, b) => write!(f, "{} == {}", atom(a), atom(b)),
+            Kind::Not(a) => match a.kind() {
+                Kind::Compare(Relation::Equal, polynomial) => self.comparison(f, "!=", *polynomial),
+                _ => write!(f, "!{}", atom(a)),
+            },
+            Kind::And(parts) => self.join(f, parts, " && ", Level::Comparison),
+            Kind::Or(parts) => self.join(f, parts, " || ", Level::And),
+            Kind::Ite(c, a, b) => write!(f, "if {} {{ {} }} else {{ {} }}", whole(c), whole(a), whole(b)),
+            Kind::Bind(binder, local, body) => {
+                let (low, high) = local.ty.bounds();
+                let [low, high] =
+                    [low, high].map(|end| end.map_or(String::new(), |end| atom(&end).to_string()));
+                let (id, body) = (local.id, whole(body));
+                match binder {
+                    Binder::Forall => write!(f, "forall _{id} in {low}..={high}: {body}"),
+                    Binder::Exists => write!(f, "exists _{id} in {low}..={high}: {body}"),
+                    Binder::Sum => write!(f, "sum _{id} in {low}..={high}: {body}"),
+                    Binder::Array => write!(f, "[{body} for _{id} in {low}..={high}]"),
+                }
+            }
+            Kind::List(_, items) => {
+                f.write_str("[")?;
+                self.join(f, items, ", ", Level::Binder)?;
+                f.write_str("]")
+            }
+            Kind::Select(a, at) => write!(f, "{}[{}]", atom(a), whole(at)),
+            Kind::Store(a, at, item) => self.call(f, "replace", &[*a, *at, *item]),
+            Kind::Length(a) => self.call(f, "len", &[*a]),
+            Kind::Insert(a, at, item) => self.call(f, "insert", &[*a, *at, *item]),
+            Kind::Remove(a, at) => self.call(f, "remove", &[*a, *at]),
+            Kind::Construct(ty, tag, fields) => self.call(f, &ty.constructors()[*tag as usize].name, fields),
+            Kind::Tag(a) => self.call(f, "tag", &[*a]),
+            Kind::Field(a, tag, at) => {
+                write!(f, "{}.{}", atom(a), a.ty().constructors()[*tag as usize].fields[*at as usize].0)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Named<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.term.level() < self.context {
+            return write!(f, "({})", self.part(self.term, Level::Binder));
+        }
+        descend(|| self.bare(f))
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.named(&|id| format!("v{}", id.0)))
+    }
+}

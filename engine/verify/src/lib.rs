@@ -1,0 +1,1 @@
+//! Picks and runs the engines of polytick.
