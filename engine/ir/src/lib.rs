@@ -6,14 +6,20 @@
 
 mod check;
 mod intern;
+mod interpreter;
 mod property;
 mod source;
 mod system;
 mod term;
+mod trace;
 mod types;
+mod value;
 
 pub use check::{Check, Checked};
 pub use intern::descend;
+pub use interpreter::{
+    Evaluator, GRID, Interpreter, MAX_DOMAIN, Options, Piece, Refusal, Rejection, combinations,
+};
 pub use polytick_number::{Num, ParseNumError, Polynomial, Root};
 pub use property::{Claim, Property};
 pub use source::{Remark, Source, Sources, Span, nearest, unknown_name};
@@ -22,4 +28,6 @@ pub use system::{
     Transition, Update, Variable,
 };
 pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, VarId};
+pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
+pub use value::{Place, Value};

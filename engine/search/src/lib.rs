@@ -1,1 +1,5 @@
-//! Work-stealing exploration for polytick.
+//! Work-stealing exploration, visited stores and budgets. Nothing here knows what a state means.
+
+mod budget;
+
+pub use budget::{Budget, Exhausted, Progress};

@@ -1,0 +1,87 @@
+//! What a check found.
+
+use std::fmt;
+
+use polytick_ir::{Remark, Trace};
+
+/// What is known about a property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// True of every run, in dense time and with no bound. A `reachable` query has its witness.
+    Proved,
+    /// False. The reference interpreter has replayed the trace; a `reachable` query has none.
+    Violated,
+    /// Not violated within the scope.
+    Bounded,
+    /// Undecided, for a reason that is given.
+    Unknown,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Verdict::Proved => "proved",
+            Verdict::Violated => "violated",
+            Verdict::Bounded => "bounded",
+            Verdict::Unknown => "unknown",
+        })
+    }
+}
+
+/// The result for one property.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The name of the property.
+    pub property: String,
+    /// What is known.
+    pub verdict: Verdict,
+    /// The engine that says so.
+    pub engine: &'static str,
+    /// The limits of the search, such as `step` and `before`, by name.
+    pub scope: Vec<(String, String)>,
+    /// Whether the user asked for every limit in the scope.
+    pub scope_was_asked: bool,
+    /// Why the verdict is `unknown`, or what went wrong where `well_defined` is violated.
+    pub reason: Option<Remark>,
+    /// Replayed counterexamples or witnesses, the earliest first.
+    pub traces: Vec<Trace>,
+}
+
+/// The work of the engine that decided.
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    /// The distinct states that it found.
+    pub states: u64,
+    /// The steps that it followed.
+    pub transitions: u64,
+    /// The wall-clock time of the whole check.
+    pub seconds: f64,
+}
+
+/// The result of a check.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// In source order; `well_defined` comes last, and unasked only if it is violated or unknown.
+    pub outcomes: Vec<Outcome>,
+    /// The vacuity that the run established.
+    pub warnings: Vec<Remark>,
+    /// The work done.
+    pub stats: Stats,
+}
+
+impl Report {
+    /// 1 if anything is violated; else 3 if anything is unknown, or bounded by a scope that the
+    /// user did not ask for; else 0.
+    pub fn exit_status(&self) -> u8 {
+        let is_open = |o: &Outcome| {
+            o.verdict == Verdict::Unknown || (o.verdict == Verdict::Bounded && !o.scope_was_asked)
+        };
+        if self.outcomes.iter().any(|outcome| outcome.verdict == Verdict::Violated) {
+            1
+        } else if self.outcomes.iter().any(is_open) {
+            3
+        } else {
+            0
+        }
+    }
+}
