@@ -1,0 +1,38 @@
+//! Files as text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use polytick_ir::{Sources, Span};
+
+use crate::limits;
+
+/// The text of a file, or why it cannot be had.
+pub(crate) fn read(path: &Path) -> Result<String, String> {
+    let failure = |cause: String| format!("cannot read `{}`: {cause}", path.display());
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| failure(error.to_string()))?;
+    check_size(bytes.len()).map_err(failure)?;
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|byte| *byte == b'\n').count();
+        failure(format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8"))
+    })
+}
+
+/// Adds a text without its byte order mark, and gives the span of all of it.
+pub(crate) fn register(sources: &mut Sources, name: &str, text: &str) -> Result<Span, String> {
+    check_size(text.len()).map_err(|cause| format!("cannot read `{name}`: {cause}"))?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Ok(Span { file: sources.add(name, text), start: 0, end: text.len() as u32 })
+}
+
+fn check_size(bytes: usize) -> Result<(), String> {
+    if bytes > limits::FILE_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20));
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! How large an input may be. Past a limit it is refused with a message that states the limit.
+
+/// The bytes in one file.
+pub const FILE_BYTES: usize = 16 << 20;
+/// The bytes in one name or number.
+pub const TOKEN_BYTES: usize = 1_000;
+/// Brackets, blocks and operators inside one another, in the text.
+pub const NESTING: usize = 1_000;
+/// The depth of an expression once functions and definitions are expanded.
+pub const DEPTH: usize = 20_000;
+/// The parts of a type once the names in it are expanded.
+pub const TYPE_PARTS: usize = 2_000;
+/// The monomials of one product once it is multiplied out.
+pub const MONOMIALS: usize = 100_000;
+/// The degree of a polynomial.
+pub const DEGREE: usize = 64;
+/// The bits in a coefficient of a product.
+pub const NUMBER_BITS: u64 = 100_000;
+/// The steps that expanding any model may take.
+pub const BASE_WORK: usize = 2_000_000;
+/// The further steps that it may take for each byte of its text.
+pub const WORK_PER_BYTE: usize = 20;
+/// The errors reported in one run.
+pub const ERRORS: usize = 30;

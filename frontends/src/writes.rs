@@ -1,0 +1,133 @@
+//! Conditional assignments as the IR's unconditional, simultaneous updates.
+//!
+//! Where its condition fails, an assignment gives its place the value that the place would have had
+//! without it. That is not always the old value, since another assignment may reach the same place;
+//! so two updates disagree only where two assignments that are both carried out disagree.
+
+use ahash::AHashMap;
+use polytick_ir::{Kind, Span, Term, Update, descend};
+
+use crate::definedness::fits;
+
+/// `place := value`, where a condition holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Write {
+    pub condition: Term,
+    pub place: Term,
+    pub value: Term,
+    pub span: Span,
+}
+
+/// From a structured value to one of its parts.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Item(Term),
+    Field(u32),
+}
+
+/// The variable that a place is a part of, and the way from there to the place.
+pub(crate) fn split(mut place: Term) -> (Term, Vec<Step>) {
+    let mut steps = Vec::new();
+    loop {
+        let (whole, step) = match place.kind() {
+            Kind::Select(whole, position) => (*whole, Step::Item(*position)),
+            Kind::Field(whole, _, position) => (*whole, Step::Field(*position)),
+            _ => break,
+        };
+        steps.push(step);
+        place = whole;
+    }
+    steps.reverse();
+    (place, steps)
+}
+
+/// The part of a value that the steps lead to.
+pub(crate) fn follow(whole: Term, steps: &[Step]) -> Term {
+    steps.iter().fold(whole, |whole, step| match *step {
+        Step::Item(position) => whole.select(position),
+        Step::Field(position) => whole.field(0, position),
+    })
+}
+
+/// The condition that one of two places is, or is a part of, the other.
+pub(crate) fn overlap(a: Term, b: Term) -> Term {
+    let ((a, to_a), (b, to_b)) = (split(a), split(b));
+    if a != b {
+        return Term::bool(false);
+    }
+    Term::all(to_a.iter().zip(&to_b).map(|steps| match steps {
+        (Step::Item(a), Step::Item(b)) => a.equals(*b),
+        (Step::Field(a), Step::Field(b)) => Term::bool(a == b),
+        _ => Term::bool(false),
+    }))
+}
+
+/// The writes of `if condition { then } else { otherwise }`, with those to one place made one.
+pub(crate) fn either(condition: Term, then: Vec<Write>, otherwise: Vec<Write>) -> Vec<Write> {
+    let mut unmatched: AHashMap<Term, usize> = then.iter().map(|write| write.place).zip(0..).collect();
+    let mut writes: Vec<_> =
+        then.iter().map(|write| Write { condition: condition & write.condition, ..*write }).collect();
+    for other in otherwise {
+        match unmatched.remove(&other.place) {
+            Some(at) => {
+                writes[at].condition = Term::ite(condition, then[at].condition, other.condition);
+                writes[at].value = Term::ite(condition, then[at].value, other.value);
+            }
+            None => writes.push(Write { condition: !condition & other.condition, ..other }),
+        }
+    }
+    writes
+}
+
+impl Write {
+    /// The update that has the effect of this write, among all those of its transition.
+    pub(crate) fn update(&self, all: &[Write]) -> Update {
+        let (mut place, mut value) = (self.place, self.value);
+        if !self.condition.is_true() {
+            place = self.anchor();
+            let others = all.iter().filter(|other| !std::ptr::eq(*other, self));
+            value = others.chain([self]).fold(place, |value, write| write.applied_to(place, value));
+        }
+        Update { place: place.into(), value: value.into(), span: self.span }
+    }
+
+    /// The smallest part around the place that exists even where the condition fails.
+    pub(crate) fn anchor(&self) -> Term {
+        let (mut place, steps) = split(self.place);
+        for step in steps {
+            if matches!(step, Step::Item(position) if !fits(place.positions(), position).is_true()) {
+                break;
+            }
+            place = follow(place, &[step]);
+        }
+        place
+    }
+
+    /// What this write makes of the value of some place.
+    fn applied_to(&self, place: Term, value: Term) -> Term {
+        let touches = overlap(place, self.place);
+        if touches.is_false() {
+            return value;
+        }
+        let (to_place, to_own) = (split(place).1, split(self.place).1);
+        let changed = match to_place.get(to_own.len()..) {
+            Some(further) => follow(self.value, further),
+            None => replace(value, &to_own[to_place.len()..], self.value),
+        };
+        Term::ite(self.condition & touches, changed, value)
+    }
+}
+
+/// A value with the part that the steps lead to replaced.
+fn replace(whole: Term, steps: &[Step], part: Term) -> Term {
+    let Some((step, further)) = steps.split_first() else { return part };
+    let inner = descend(|| replace(follow(whole, &[*step]), further, part));
+    match *step {
+        Step::Item(position) => whole.store(position, inner),
+        Step::Field(position) => {
+            let count = whole.ty().constructors()[0].fields.len() as u32;
+            let fields = (0..count).map(|at| if at == position { inner } else { whole.field(0, at) });
+            Term::construct(whole.ty(), 0, fields)
+        }
+    }
+}
