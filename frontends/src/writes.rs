@@ -62,8 +62,19 @@ pub(crate) fn overlap(a: Term, b: Term) -> Term {
     }))
 }
 
+/// The writes of the first branch whose condition holds, or else of the last. Halving keeps the
+/// conditions of a long chain short.
+pub(crate) fn first_of(branches: &[(Term, Vec<Write>)]) -> Vec<Write> {
+    if branches.len() <= 1 {
+        return branches.iter().flat_map(|(_, writes)| writes.clone()).collect();
+    }
+    let (earlier, later) = branches.split_at(branches.len() / 2);
+    let is_earlier = Term::any(earlier.iter().map(|(condition, _)| *condition));
+    either(is_earlier, first_of(earlier), first_of(later))
+}
+
 /// The writes of `if condition { then } else { otherwise }`, with those to one place made one.
-pub(crate) fn either(condition: Term, then: Vec<Write>, otherwise: Vec<Write>) -> Vec<Write> {
+fn either(condition: Term, then: Vec<Write>, otherwise: Vec<Write>) -> Vec<Write> {
     let mut unmatched: AHashMap<Term, usize> = then.iter().map(|write| write.place).zip(0..).collect();
     let mut writes: Vec<_> =
         then.iter().map(|write| Write { condition: condition & write.condition, ..*write }).collect();
@@ -80,12 +91,12 @@ pub(crate) fn either(condition: Term, then: Vec<Write>, otherwise: Vec<Write>) -
 }
 
 impl Write {
-    /// The update that has the effect of this write, among all those of its transition.
-    pub(crate) fn update(&self, all: &[Write]) -> Update {
+    /// The update that has the effect of this write, among all of its transition to the same variable.
+    pub(crate) fn update(&self, all: &[&Write]) -> Update {
         let (mut place, mut value) = (self.place, self.value);
         if !self.condition.is_true() {
             place = self.anchor();
-            let others = all.iter().filter(|other| !std::ptr::eq(*other, self));
+            let others = all.iter().copied().filter(|other| !std::ptr::eq(*other, self));
             value = others.chain([self]).fold(place, |value, write| write.applied_to(place, value));
         }
         Update { place: place.into(), value: value.into(), span: self.span }

@@ -40,6 +40,9 @@ pub(super) fn gather(name: &str, text: &str, request: &Request) -> Result<Progra
     reader.include(path, items);
     reader.read_request(request);
     reader.errors.finish(&reader.program.sources)?;
+    if reader.program.items.is_empty() {
+        return Err(Diagnostics::unplaced(format!("`{name}` declares nothing")));
+    }
     Ok(reader.program)
 }
 

@@ -4,6 +4,7 @@ use polytick_ir::{Span, Term, Type, TypeKind};
 
 use super::functions::check_arity;
 use super::structures::{extent, optional};
+use super::typing::coerces;
 use super::{Lowering, Value};
 use crate::Outcome;
 use crate::diagnostics::fail;
@@ -83,8 +84,7 @@ impl<'a> Lowering<'a> {
             }
             Wrap => {
                 let value = self.value(&arguments[0], hint.and_then(optional))?;
-                let wanted =
-                    hint.and_then(optional).filter(|wanted| super::typing::coerces(value.ty, *wanted));
+                let wanted = hint.and_then(optional).filter(|wanted| coerces(value.ty, *wanted));
                 let ty = Type::option(wanted.unwrap_or(value.ty));
                 Ok(Value { term: Term::construct(ty, Type::SOME, [value.term]), ty })
             }

@@ -81,8 +81,9 @@ impl<'a> Lowering<'a> {
             ty = Some(self.common_type(ty.unwrap_or(value.ty), value.ty, branch.body.span)?);
             bodies[at] = (value.term, checks);
         }
+        let arms = self.settle(branches, bodies, span)?.into_iter().rev();
         let term =
-            self.combine(branches, bodies, span, |_, condition, a, b| Ok(Term::ite(condition, a, b)))?;
+            arms.fold(Term::bool(true), |otherwise, (condition, body)| Term::ite(condition, body, otherwise));
         Ok(Value { term, ty: ty.unwrap_or(term.ty()) })
     }
 
@@ -98,26 +99,21 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// Joins the lowered bodies from the last to the first, and adopts their checks.
-    pub(super) fn combine<Body, T>(
+    /// Adopts the checks of the branches and of their lowered bodies, and pairs each body with its condition.
+    pub(super) fn settle<Body, T>(
         &mut self,
         branches: Vec<Branch<'a, Body>>,
         bodies: Vec<(T, Vec<Check>)>,
         span: Span,
-        mut either: impl FnMut(&mut Self, Term, T, T) -> Outcome<T>,
-    ) -> Outcome<T> {
-        let (mut going_on, mut result) = (Vec::new(), None);
-        for (Branch { condition, .. }, (body, mut checks)) in branches.into_iter().zip(bodies).rev() {
+    ) -> Outcome<Vec<(Term, T)>> {
+        let (mut going_on, mut arms) = (Vec::new(), Vec::new());
+        for (Branch { condition, .. }, (body, mut checks)) in branches.into_iter().zip(bodies) {
             guard(condition.term, &mut checks);
             going_on.push(Checked { term: !condition.term, checks: [condition.checks, checks].concat() });
-            result = Some(match result {
-                Some(otherwise) => either(self, condition.term, body, otherwise)?,
-                None => body,
-            });
+            arms.push((condition.term, body));
         }
-        going_on.reverse();
         self.adopt(short_circuit(&going_on), span)?;
-        Ok(result.expect("an `if` has an `else`, and a `match` covers a type that is not empty"))
+        Ok(arms)
     }
 
     pub(super) fn branches<Body>(&mut self, choice: &'a Choice<Body>) -> Outcome<Vec<Branch<'a, Body>>> {

@@ -3,6 +3,7 @@
 use polytick_ir::{Binder, Checked, Local, Owner, Role, Term, Type, Variable};
 
 use super::names::GLOBAL;
+use super::quantifiers::close;
 use super::{Home, Lowering, Progress};
 use crate::Outcome;
 use crate::diagnostics::fail;
@@ -11,13 +12,13 @@ use crate::mhots::syntax::{self, Expr, ItemKind, Name};
 impl<'a> Lowering<'a> {
     /// Lowers every type, constant and variable in source order.
     pub(super) fn declarations(&mut self) {
-        let mut processes = 1..;
+        let mut unit = GLOBAL;
         for item in self.names.units[GLOBAL].items {
             match &item.kind {
                 ItemKind::Type(declaration) => drop(self.attempt(|this| this.declared_type(declaration))),
                 ItemKind::Variable(variable) => self.declaration(GLOBAL, variable),
                 ItemKind::Process(process) => {
-                    let unit = processes.next().unwrap_or_default();
+                    unit += 1;
                     self.attempt(|this| this.assume_members(unit));
                     for item in &process.items {
                         if let ItemKind::Variable(variable) = &item.kind {
@@ -96,7 +97,7 @@ impl<'a> Lowering<'a> {
     ) -> Outcome<Checked> {
         let (home, member) = self.enter(unit)?;
         let each = self.at_home(home, |this| this.checked(|this| this.expect(expr, ty)))?;
-        Ok(super::quantifiers::close(binder, member.as_slice(), each))
+        Ok(close(binder, member.as_slice(), each))
     }
 
     /// The value of a constant or a variable; for a family, the array over its members.

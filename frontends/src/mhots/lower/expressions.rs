@@ -91,6 +91,7 @@ impl<'a> Lowering<'a> {
 
     /// Brings the name of a `let` into sight.
     pub(super) fn define(&mut self, Let { name, ty, value }: &'a Let) -> Outcome<()> {
+        check_depth(self.frame.locals.len(), name.span)?;
         let value = match ty {
             Some(written) => {
                 let ty = self.type_of(written)?;

@@ -208,17 +208,26 @@ impl<'a> Lowering<'a> {
         outcome
     }
 
+    /// Something that the terms read and that is not a constant: a variable, or the time.
+    fn moving_leaf(&self, terms: impl IntoIterator<Item = Term>) -> Option<Term> {
+        let mut moving = None;
+        Term::walk(terms, Leaves::VAR.and(Leaves::NOW).and(Leaves::NEXT), |term| {
+            let is_constant = term.as_var().is_some_and(|id| self.system.variable(id).role == Role::Constant);
+            if term.depth() == 0 && !is_constant {
+                moving = Some(term);
+            }
+        });
+        moving
+    }
+
     /// Fails if the terms read the state or the time.
     fn require_static(&self, terms: impl IntoIterator<Item = Term>, span: Span, what: &str) -> Outcome<()> {
-        let mut moving = None;
-        Term::walk(terms, Leaves::VAR.and(Leaves::NOW).and(Leaves::NEXT), |term| match term.as_var() {
-            Some(id) if self.system.variable(id).role != Role::Constant => {
-                moving = Some(self.system.variable(id).full_name());
+        match self.moving_leaf(terms) {
+            Some(leaf) => {
+                fail(span, format!("{what} may read only constants, not `{}`", self.show_term(leaf)))
             }
-            None if term.depth() == 0 => moving = Some(self.show_term(term)),
-            _ => {}
-        });
-        moving.map_or(Ok(()), |name| fail(span, format!("{what} may read only constants, not `{name}`")))
+            None => Ok(()),
+        }
     }
 }
 

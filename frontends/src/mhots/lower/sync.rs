@@ -4,7 +4,7 @@
 //! rendezvous of every process that uses it.
 
 use ahash::{AHashMap, AHashSet};
-use polytick_ir::{Participant, Remark, Rendezvous, Span, Term, Type, unknown_name};
+use polytick_ir::{Leaves, Participant, Remark, Rendezvous, Span, Term, Type, unknown_name};
 
 use super::names::GLOBAL;
 use super::{Home, Lowering};
@@ -76,11 +76,7 @@ impl<'a> Lowering<'a> {
                 let mut participants: Vec<Participant> = Vec::new();
                 for written in &sync.participants {
                     let (next, span) = (this.participant(written, labels)?, written.action.span);
-                    this.spend(participants.len() / 16, span)?;
-                    let mut peers = participants.iter().filter(|earlier| earlier.component == next.component);
-                    if peers.any(|peer| peer.member.zip(next.member).is_none_or(|(a, b)| a == b)) {
-                        return fail(span, "this process already takes part");
-                    }
+                    this.require_newcomer(&next, &participants, span)?;
                     participants.push(next);
                 }
                 this.require_static(
@@ -93,6 +89,34 @@ impl<'a> Lowering<'a> {
         })?;
         self.require_static_ranges(&binders, &sync.bindings)?;
         Ok(Rendezvous { name: sync.name.text.clone(), binders, participants, span: sync.name.span })
+    }
+
+    /// No process may take part twice.
+    fn require_newcomer(&mut self, next: &Participant, earlier: &[Participant], span: Span) -> Outcome<()> {
+        const FAULT: &str = "this process already takes part";
+        let peers: Vec<_> = earlier.iter().filter(|peer| peer.component == next.component).collect();
+        self.spend(peers.len() + earlier.len() / 16, span)?;
+        let differs = |peer: &&Participant| match peer.member.zip(next.member) {
+            Some((a, b)) => !a.equals(b),
+            None => Term::bool(false),
+        };
+        let is_new = Term::all(peers.iter().map(differs));
+        if is_new.is_false() {
+            return fail(span, FAULT);
+        }
+        self.require(is_new, span, FAULT);
+        Ok(())
+    }
+
+    /// A range that moves with the state is part of the guard; leaving a fixed one is a fault.
+    fn argument(&mut self, argument: &'a Expr, ty: Type) -> Outcome<Term> {
+        let mut ends = <[_; 2]>::from(ty.bounds()).into_iter().flatten();
+        let is_fixed =
+            self.moving_leaf(ends.clone()).is_none() && !ends.any(|end| end.mentions(Leaves::LOCAL));
+        match is_fixed {
+            true => self.expect_within(argument, ty, "this argument is outside its parameter's range"),
+            false => self.expect(argument, ty),
+        }
     }
 
     fn participant(
@@ -128,7 +152,7 @@ impl<'a> Lowering<'a> {
                 let takes = counted(types.len(), "argument");
                 return fail(span, format!("`{}` takes {takes}, not {}", transition.name, given.len()));
             }
-            let terms = given.iter().zip(types).map(|(argument, ty)| self.expect(argument, ty));
+            let terms = given.iter().zip(types).map(|(argument, ty)| self.argument(argument, ty));
             arguments = terms.collect::<Outcome<Vec<Term>>>()?;
         }
         self.require_static(arguments.iter().copied().chain(member), span, "a `sync`")?;

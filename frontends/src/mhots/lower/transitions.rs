@@ -1,15 +1,17 @@
 //! Transitions: parameters, guards and bodies.
 
+use ahash::AHashMap;
 use polytick_ir::{Binder, Checked, Component, Local, Role, Span, Term, Transition, VarId};
 
 use super::names::distinct;
 use super::quantifiers::close;
-use super::{Lowering, Value, check_depth};
+use super::types::is_finite;
+use super::{Lowering, Value, check_depth, width};
 use crate::Outcome;
 use crate::definedness::{essential, short_circuit};
 use crate::diagnostics::fail;
 use crate::mhots::syntax::{self, Block, Expr, ExprKind, Name, Parameter, Statement};
-use crate::writes::{Write, either, overlap};
+use crate::writes::{Write, first_of, overlap};
 
 /// The `any`s of a body, each with its relation.
 type Choices = Vec<(Checked, Checked)>;
@@ -38,7 +40,7 @@ impl<'a> Lowering<'a> {
             transition.guard = Checked { term: guard.term, checks };
         }
         if written.is_urgent {
-            if !transition.parameters.iter().all(|parameter| super::types::is_finite(parameter.ty)) {
+            if !transition.parameters.iter().all(|parameter| is_finite(parameter.ty)) {
                 return fail(
                     transition.span,
                     "an urgent transition needs finite parameters; use `urgent when` instead",
@@ -71,9 +73,12 @@ impl<'a> Lowering<'a> {
     fn body(&mut self, block: &'a Block, transition: &mut Transition) -> Outcome<()> {
         let mut choices = Choices::new();
         let (writes, checks) = self.apart(|this| this.block(block, Some(&mut choices)))?;
+        let mut by_variable: AHashMap<_, Vec<&Write>> = AHashMap::new();
+        writes.iter().for_each(|write| by_variable.entry(write.place.root()).or_default().push(write));
         for write in &writes {
+            let peers = &by_variable[&write.place.root()];
             let is_conditional = !write.condition.is_true();
-            self.spend(choices.len() + if is_conditional { writes.len() / 4 } else { 0 }, write.span)?;
+            self.spend(choices.len() + if is_conditional { peers.len() } else { 0 }, write.span)?;
             let overlaps = |(place, _): &(Checked, Checked)| match is_conditional {
                 true => !overlap(place.term, write.anchor()).is_false(),
                 false => overlap(place.term, write.place).is_true(),
@@ -81,7 +86,7 @@ impl<'a> Lowering<'a> {
             if choices.iter().any(overlaps) {
                 return fail(write.span, "this assigns what an `any` of the same transition chooses");
             }
-            let update = write.update(&writes);
+            let update = write.update(peers);
             check_depth(update.value.term.depth() as usize, write.span)?;
             transition.updates.push(update);
         }
@@ -131,11 +136,9 @@ impl<'a> Lowering<'a> {
         let branches = self.branches(choice)?;
         let bodies = branches.iter().map(|branch| self.inside(branch, |this, block| this.block(block, None)));
         let bodies = bodies.collect::<Outcome<_>>()?;
-        self.combine(branches, bodies, span, |this, condition, then, otherwise| {
-            let writes = either(condition, then, otherwise);
-            this.spend(writes.iter().map(|write| super::width(write.condition)).sum(), span)?;
-            Ok(writes)
-        })
+        let writes = first_of(&self.settle(branches, bodies, span)?);
+        self.spend(writes.iter().map(|write| width(write.condition)).sum(), span)?;
+        Ok(writes)
     }
 
     fn choose(&mut self, place: &'a Expr, relation: Option<&'a Expr>) -> Outcome<(Checked, Checked)> {

@@ -41,7 +41,8 @@ impl Parser<'_> {
     pub(super) fn at_next_item(&self) -> bool {
         let (token, next) = (self.peek(0), self.peek(1));
         let is_keyword = ANYWHERE.contains(&token.text) || OUTSIDE_PROCESSES.contains(&token.text);
-        token.starts_line && is_keyword && (next.kind != TokenKind::Symbol || next.text == "!")
+        let could_be_name = self.is_name(0) && next.kind == TokenKind::Symbol && next.text != "!";
+        token.starts_line && is_keyword && !could_be_name
     }
 
     /// Skips the broken item that starts at a position.

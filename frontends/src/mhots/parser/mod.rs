@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         let token = self.peek(0);
         let found = match token.text {
             "" => "the end of the text".into(),
-            "=" if what == "`:=`" => "`=`".into(),
+            "=" if what.contains('=') => "`=`".into(),
             "=" => "`=`; a comparison is written `==`".into(),
             "and" | "&" => format!("`{}`; a conjunction is written `&&`", token.text),
             "or" | "|" => format!("`{}`; a disjunction is written `||`", token.text),
