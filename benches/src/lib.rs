@@ -1,1 +1,22 @@
-//! Benchmarks of polytick.
+//! Side-by-side runs of polytick and other tools on the same questions.
+//!
+//! A tool to compare with is one module that implements [`Peer`].
+
+#![forbid(unsafe_code)]
+
+mod measure;
+mod peer;
+mod polytick;
+mod spin;
+mod table;
+
+pub use measure::Measurement;
+pub use peer::{Case, Peer, PeerRun};
+pub use polytick::Polytick;
+pub use spin::Spin;
+pub use table::{Row, THREADS, markdown};
+
+/// The root of the workspace.
+fn root() -> &'static std::path::Path {
+    std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}

@@ -1,0 +1,54 @@
+//! Times polytick and a peer on the same cases, and prints a Markdown table.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+use polytick_benches::{Peer, Polytick, Row, Spin, THREADS, markdown};
+
+/// Times polytick and a peer on the same cases, and prints a Markdown table.
+#[derive(Parser)]
+struct Arguments {
+    /// The tool to compare with, which must be on PATH
+    peer: PeerName,
+    /// Only the cases whose names hold this text (repeatable)
+    #[arg(long, value_name = "TEXT")]
+    only: Vec<String>,
+    /// The executable to time [default: a fresh release build]
+    #[arg(long, value_name = "PATH")]
+    polytick: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PeerName {
+    Spin,
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let peer: Box<dyn Peer> = match arguments.peer {
+        PeerName::Spin => Box::new(Spin::find()?),
+    };
+    let cases = peer.cases();
+    let names: Vec<_> = cases.iter().map(|case| case.name).collect();
+    for text in &arguments.only {
+        ensure!(
+            names.iter().any(|name| name.contains(text)),
+            "no case matches `{text}`: {}",
+            names.join(", ")
+        );
+    }
+    let is_picked =
+        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
+    let polytick = arguments.polytick.as_deref().map_or_else(Polytick::build, Polytick::at)?;
+    let mut rows = Vec::new();
+    for (position, case) in cases.iter().enumerate().filter(|(_, case)| is_picked(case.name)) {
+        eprintln!("{}: {}", case.name, peer.name());
+        let run = peer.run(position)?;
+        eprintln!("{}: polytick", case.name);
+        let [one, two] = THREADS.map(|threads| polytick.run(case, threads, run.states));
+        rows.push(Row { case: case.name, peer: run, polytick: [one?, two?] });
+    }
+    print!("{}", markdown(peer.name(), &rows));
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! SPIN at its best: an optimised verifier for safety alone, with a hash table and a stack that fit,
+//! searching depth first or breadth first, whichever is faster. Compiling it is not timed.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::measure::prepare;
+use crate::{Case, Measurement, Peer, PeerRun, root};
+
+const COMPILER_OPTIONS: [&str; 5] = ["-w", "-O3", "-DSAFETY", "-DNOREDUCE", "-DNOBOUNDCHECK"];
+const SEARCHES: [(&str, Option<&str>); 2] = [("DFS", None), ("BFS", Some("-DBFS"))];
+/// The depth limit starts at SPIN's default, and doubles until the search fits.
+const FIRST_DEPTH: u64 = 10_000;
+
+/// A model that is both `datasets/MODEL.mhots` and `benches/peers/MODEL.pml`, at one size.
+struct Instance {
+    name: &'static str,
+    model: &'static str,
+    processes: u32,
+    before: Option<u32>,
+    /// Sizes the hash table.
+    states: u64,
+}
+
+const INSTANCES: [Instance; 4] = [
+    Instance {
+        name: "platoon-2-before-20",
+        model: "platoon",
+        processes: 2,
+        before: Some(20),
+        states: 2_870_829,
+    },
+    Instance {
+        name: "platoon-3-before-8",
+        model: "platoon",
+        processes: 3,
+        before: Some(8),
+        states: 4_444_740,
+    },
+    Instance { name: "filter-lock-5", model: "filter-lock", processes: 5, before: None, states: 10_428_127 },
+    Instance {
+        name: "platoon-2-before-50",
+        model: "platoon",
+        processes: 2,
+        before: Some(50),
+        states: 62_422_929,
+    },
+];
+
+/// SPIN, and the C compiler that it needs.
+pub struct Spin {
+    spin: PathBuf,
+    compiler: PathBuf,
+}
+
+impl Spin {
+    /// Finds both on `PATH`.
+    pub fn find() -> Result<Spin> {
+        let find = |name| which::which(name).with_context(|| format!("`{name}` is not on PATH"));
+        Ok(Spin { spin: find("spin")?, compiler: find("gcc")? })
+    }
+
+    fn generate(&self, instance: &Instance, folder: &Path) -> Result<()> {
+        let mut spin = Command::new(&self.spin);
+        spin.current_dir(folder).arg(format!("-DN={}", instance.processes));
+        spin.args(instance.before.map(|before| format!("-DBOUND={before}")));
+        prepare(spin.arg("-a").arg(root().join(format!("benches/peers/{}.pml", instance.model)))).map(drop)
+    }
+
+    fn search(
+        &self,
+        instance: &Instance,
+        folder: &Path,
+        (order, flag): (&str, Option<&str>),
+    ) -> Result<PeerRun> {
+        let mut compiler = Command::new(&self.compiler);
+        prepare(compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flag).args(["-o", "pan", "pan.c"]))?;
+        let width = format!("-w{}", instance.states.next_power_of_two().ilog2());
+        let mut depth = FIRST_DEPTH;
+        loop {
+            // `-b` ends a search as soon as it meets the depth limit; `-n` leaves out the list of dead code.
+            let limit = format!("-m{depth}");
+            let mut pan = Command::new(folder.join("pan"));
+            pan.current_dir(folder).args([&width, &limit, "-b", "-n"]);
+            let first = Measurement::of(&mut pan)?;
+            if first.output.contains("depth limit reached")
+                || first.output.contains("max search depth too small")
+            {
+                depth *= 2;
+                continue;
+            }
+            let measurement = first.best_with_repeats(&mut pan)?;
+            let states = stored_states(&measurement.output);
+            let is_complete = measurement.output.contains("errors: 0") && states == Some(instance.states);
+            ensure!(is_complete, "SPIN did not verify {} states:\n{}", instance.states, measurement.output);
+            return Ok(PeerRun { measurement, options: format!("{order} {width} {limit}"), states });
+        }
+    }
+}
+
+impl Peer for Spin {
+    fn name(&self) -> &'static str {
+        "SPIN"
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let case = |Instance { name, model, processes, before, .. }: &Instance| {
+            let bound = before.map_or(String::new(), |before| format!("--step 1 --before {before}"));
+            let call = format!(
+                "check datasets/{model}.mhots --set N={processes} --engine explicit --no-reduce {bound}"
+            );
+            Case { name, arguments: call.split_whitespace().map(String::from).collect() }
+        };
+        INSTANCES.iter().map(case).collect()
+    }
+
+    fn run(&self, position: usize) -> Result<PeerRun> {
+        let (instance, folder) = (&INSTANCES[position], tempfile::tempdir()?);
+        self.generate(instance, folder.path())?;
+        let [depth_first, breadth_first] =
+            SEARCHES.map(|search| self.search(instance, folder.path(), search));
+        Ok(std::cmp::min_by_key(depth_first?, breadth_first?, |run| run.measurement.time))
+    }
+}
+
+fn stored_states(output: &str) -> Option<u64> {
+    output.lines().find_map(|line| line.split_once("states, stored")?.0.trim().parse().ok())
+}
