@@ -1,10 +1,12 @@
 //! The transition-constraint IR of polytick, and its reference interpreter.
 //!
-//! Front ends build a [`System`] out of [`Term`]s.
+//! Front ends build a [`System`] out of [`Term`]s. The [`Interpreter`] says what it means, and an
+//! [`Instance`] is one size of it in scalars, for engines to explore.
 
 #![forbid(unsafe_code)]
 
 mod check;
+mod instance;
 mod intern;
 mod interpreter;
 mod property;
@@ -31,3 +33,4 @@ pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, Var
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
 pub use value::{Place, Value};
+pub use instance::{Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meeting, Motion, Process, Ranges, Resolved, Scalar, Seat, in_powers_of, start_from, start_where};

@@ -154,7 +154,7 @@ fn resident_bytes() -> u64 {
 }
 
 fn available_bytes() -> u64 {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory();
     let in_cgroup = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     in_cgroup.map_or(system.available_memory(), |free| free.min(system.available_memory()))

@@ -106,6 +106,19 @@ impl<'a> Interpreter<'a> {
         Ok(after)
     }
 
+    /// The places that these moves leave open, each with what it holds among the values `after`.
+    pub fn chosen_as_in(&self, state: &State, moves: &[Move], after: &[Value]) -> Result<Vec<(Place, Value)>, Refusal> {
+        let mut chosen = Vec::new();
+        for one in moves {
+            for open in &self.transition(one).chosen {
+                let place = Evaluator::of(state).with(self.bindings(state, one)?, |inner| inner.place(open.term))?;
+                let entry = place.read(after).map(|value| (place.clone(), value.clone()));
+                chosen.extend(entry.filter(|entry| !chosen.contains(entry)));
+            }
+        }
+        Ok(chosen)
+    }
+
     /// The transition of a move.
     pub fn transition(&self, one: &Move) -> &'a Transition {
         &self.system.components[one.component].transitions[one.transition]

@@ -1,0 +1,202 @@
+//! A lock-free set of whole states, in one flat table with linear probing.
+//!
+//! A slot is claimed word by word, each with one compare-and-swap from zero. A thread that finds
+//! another value in any word moves on to the next slot, and the thread that put that value there
+//! goes on to complete the slot. So nobody waits, and of all threads that insert one state exactly
+//! one writes its last word.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+
+use crate::words::{Words, prefetch};
+use crate::{Budget, Crew, Exhausted};
+
+/// Every word of a state has this bit set, which leaves zero to mean an empty word.
+pub const MARK: u64 = 1 << 63;
+
+const FIRST_SLOTS: usize = 1 << 12;
+
+/// How many probes ahead a slot's cache line is asked for.
+const LOOKAHEAD: usize = 32;
+
+/// How much room a thread reserves at a time, so that the shared count is seldom touched.
+const RESERVATION: usize = 1 << 10;
+
+/// The slots that one task clears or moves.
+const BLOCK: usize = 1 << 15;
+
+/// A set of states of one width, in words.
+pub struct Visited {
+    words: Words,
+    width: usize,
+    slots: usize,
+    /// The states held, plus the room that probers have reserved.
+    claimed: CachePadded<AtomicUsize>,
+}
+
+/// One thread's reserved room in a [`Visited`], and its scratch space.
+#[derive(Default)]
+pub struct Prober {
+    credit: usize,
+    homes: Vec<usize>,
+}
+
+impl Visited {
+    /// An empty set of states of `width` words.
+    pub fn new(width: usize, budget: &Budget) -> Result<Visited, Exhausted> {
+        Visited::with_slots(width, FIRST_SLOTS, budget)
+    }
+
+    fn with_slots(width: usize, slots: usize, budget: &Budget) -> Result<Visited, Exhausted> {
+        Ok(Visited { words: Words::zeroed(slots.saturating_mul(width), budget)?, width, slots, claimed: CachePadded::default() })
+    }
+
+    /// How many states the set holds, once every prober is released.
+    pub fn count(&self) -> usize {
+        self.claimed.load(Relaxed)
+    }
+
+    /// Takes back the room that a prober has not used.
+    pub fn release(&self, prober: &mut Prober) {
+        if prober.credit > 0 {
+            self.claimed.fetch_sub(std::mem::take(&mut prober.credit), Relaxed);
+        }
+    }
+
+    /// Adds the states, and appends the ones that are new to `fresh`. If they might not fit it adds
+    /// none and says false, and the set must [grow](Visited::grow).
+    #[must_use]
+    pub fn insert(&self, states: &[u64], fresh: &mut Vec<u64>, prober: &mut Prober) -> bool {
+        let count = states.len() / self.width;
+        if prober.credit < count {
+            let wanted = count - prober.credit + RESERVATION;
+            let within_limit = |claimed: usize| Some(claimed + wanted).filter(|total| *total <= self.slots / 4 * 3);
+            if self.claimed.fetch_update(Relaxed, Relaxed, within_limit).is_err() {
+                return false;
+            }
+            prober.credit += wanted;
+        }
+        let before = fresh.len();
+        self.place_all(states, fresh, &mut prober.homes);
+        prober.credit -= (fresh.len() - before) / self.width;
+        true
+    }
+
+    /// There must be room.
+    fn place_all(&self, states: &[u64], fresh: &mut Vec<u64>, homes: &mut Vec<usize>) {
+        // Constant widths let the loops over words unroll.
+        match self.width {
+            1 => self.place_all_of(1, states, fresh, homes),
+            2 => self.place_all_of(2, states, fresh, homes),
+            3 => self.place_all_of(3, states, fresh, homes),
+            width => self.place_all_of(width, states, fresh, homes),
+        }
+    }
+
+    #[inline(always)]
+    fn place_all_of(&self, width: usize, states: &[u64], fresh: &mut Vec<u64>, homes: &mut Vec<usize>) {
+        let words = &self.words[..];
+        homes.clear();
+        homes.extend(states.chunks_exact(width).map(|state| home(state, self.slots) * width));
+        homes.iter().take(LOOKAHEAD).for_each(|home| prefetch(words, *home));
+        homes.extend([0; LOOKAHEAD]);
+        for ((state, &home), &upcoming) in states.chunks_exact(width).zip(&*homes).zip(&homes[LOOKAHEAD..]) {
+            prefetch(words, upcoming);
+            let mut at = home;
+            let is_new = loop {
+                match claim(&words[at..at + width], state) {
+                    Some(is_new) => break is_new,
+                    None => at = if at + width == words.len() { 0 } else { at + width },
+                }
+            };
+            if is_new {
+                fresh.extend_from_slice(state);
+            }
+        }
+    }
+
+    /// Doubles the table. No prober may hold a reservation.
+    pub fn grow(&mut self, crew: &Crew, budget: &Budget) -> Result<(), Exhausted> {
+        self.rebuild(self.width, self.slots * 2, crew, budget, &|old, new| new.extend_from_slice(old))
+    }
+
+    /// Replaces the states, a run at a time, by the distinct states of `width` words that `convert`
+    /// appends. No prober may hold a reservation.
+    pub fn recode(&mut self, width: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<(), Exhausted> {
+        self.rebuild(width, self.slots, crew, budget, convert)
+    }
+
+    fn rebuild(&mut self, width: usize, slots: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<(), Exhausted> {
+        let table = Visited::with_slots(width, slots, budget)?;
+        table.claimed.store(self.count(), Relaxed);
+        self.for_each_run(crew, &|states| {
+            if budget.check().is_ok() {
+                let mut converted = Vec::with_capacity(states.len() / self.width * width);
+                convert(states, &mut converted);
+                table.place_all(&converted, &mut Vec::with_capacity(converted.len()), &mut Vec::new());
+            }
+        });
+        budget.check()?;
+        *self = table;
+        Ok(())
+    }
+
+    /// Calls `visit` on runs of states that together make up the set.
+    pub fn for_each_run(&self, crew: &Crew, visit: &(dyn Fn(&[u64]) + Sync)) {
+        crew.for_each(self.words.chunks(BLOCK * self.width), |block| {
+            // Every word of a used slot is set, so words can be kept or dropped one by one.
+            let (mut states, mut kept) = (vec![0; block.len()], 0);
+            for word in block.iter().map(|word| word.load(Relaxed)) {
+                states[kept] = word;
+                kept += usize::from(word != 0);
+            }
+            visit(&states[..kept]);
+        });
+    }
+
+    /// Empties the set, and sizes it for a few more states than it held.
+    pub fn clear(&mut self, crew: &Crew, budget: &Budget) -> Result<(), Exhausted> {
+        let count = self.claimed.swap(0, Relaxed);
+        if self.slots < count * 2 || self.slots > (count * 8).max(FIRST_SLOTS * 4) {
+            *self = Visited::new(self.width, budget)?;
+            let slots = (count * 3).max(FIRST_SLOTS);
+            if let Ok(roomy) = Visited::with_slots(self.width, slots, budget) {
+                *self = roomy;
+            }
+        } else if count > 0 {
+            crew.for_each(self.words.chunks(BLOCK), |block| block.iter().for_each(|word| word.store(0, Relaxed)));
+        }
+        Ok(())
+    }
+}
+
+/// Appends to its second argument the new form of each state in its first.
+pub(crate) type Convert<'a> = dyn Fn(&[u64], &mut Vec<u64>) + Sync + 'a;
+
+/// Scaled from the hash's high bits, so that a larger table keeps the order and is filled in sequence.
+#[inline(always)]
+fn home(state: &[u64], slots: usize) -> usize {
+    let mix = |hash: u64, word: &u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    };
+    ((u128::from(state.iter().fold(0, mix)) * slots as u128) >> 64) as usize
+}
+
+/// `None` if the slot is another state's; otherwise whether this call completed it.
+#[inline(always)]
+fn claim(slot: &[AtomicU64], state: &[u64]) -> Option<bool> {
+    let mut wrote = false;
+    for (cell, &word) in slot.iter().zip(state) {
+        let found = match cell.load(Relaxed) {
+            0 => cell.compare_exchange(0, word, Relaxed, Relaxed).unwrap_or_else(|found| found),
+            found => found,
+        };
+        wrote = found == 0;
+        if !wrote && found != word {
+            return None;
+        }
+    }
+    Some(wrote)
+}
