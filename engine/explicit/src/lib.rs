@@ -1,1 +1,23 @@
-//! The explicit-state engine of polytick.
+//! The explicit engine: enumerates the states of an untimed model, or of a timed one at sampled times.
+//!
+//! An instance becomes a program of guarded rules. States are packed into words by a
+//! layout, and the rules run as machine code, with exact evaluation behind them for whatever
+//! a machine word cannot hold.
+
+mod compile;
+mod exact;
+mod job;
+mod layout;
+mod max_step;
+mod program;
+mod sampler;
+mod scale;
+mod search;
+mod stepper;
+mod vacuity;
+mod witness;
+mod worker;
+
+pub use job::{Ending, Findings, Goal, Job, StepSize};
+pub use sampler::Sampler;
+pub use search::{Listener, search};

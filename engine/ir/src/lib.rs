@@ -18,6 +18,10 @@ mod types;
 mod value;
 
 pub use check::{Check, Checked};
+pub use instance::{
+    Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meeting, Motion, Process, Ranges,
+    Resolved, Scalar, Seat, in_powers_of, start_from, start_where,
+};
 pub use intern::descend;
 pub use interpreter::{
     Evaluator, GRID, Interpreter, MAX_DOMAIN, Options, Piece, Refusal, Rejection, combinations,
@@ -33,4 +37,3 @@ pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, Var
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
 pub use value::{Place, Value};
-pub use instance::{Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meeting, Motion, Process, Ranges, Resolved, Scalar, Seat, in_powers_of, start_from, start_where};

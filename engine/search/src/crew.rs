@@ -97,13 +97,21 @@ impl Crew {
 
     /// `None` if there is only the caller, or the system grants no more threads.
     fn helpers(&self) -> Option<&ThreadPool> {
-        let start = || (self.threads > 1).then(|| ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok())?;
+        let start = || {
+            (self.threads > 1).then(|| ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok())?
+        };
         self.helpers.get_or_init(start).as_ref()
     }
 }
 
 impl<T, B> Shift<T, B> {
-    fn serve<W>(&self, position: usize, worker: &mut W, queue: &Worker<T>, work: &impl Fn(&mut W, T, &mut Vec<T>) -> ControlFlow<B>) {
+    fn serve<W>(
+        &self,
+        position: usize,
+        worker: &mut W,
+        queue: &Worker<T>,
+        work: &impl Fn(&mut W, T, &mut Vec<T>) -> ControlFlow<B>,
+    ) {
         // A thread that leaves, even by a panic, must not keep the others waiting for it.
         struct Leaving<'a>(&'a AtomicBool);
         impl Drop for Leaving<'_> {

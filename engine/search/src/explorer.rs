@@ -113,7 +113,9 @@ impl Runs {
     fn extend(&mut self, mut words: &[u64], run: usize) {
         while !words.is_empty() {
             match self.0.last_mut().filter(|last| last.len() < run) {
-                Some(last) => last.extend_from_slice(words.split_off(..words.len().min(run - last.len())).unwrap_or_default()),
+                Some(last) => last.extend_from_slice(
+                    words.split_off(..words.len().min(run - last.len())).unwrap_or_default(),
+                ),
                 // Only a list that has filled one run is likely to fill another.
                 None => self.0.push(Vec::with_capacity(if self.0.is_empty() { 0 } else { run })),
             }
@@ -165,7 +167,13 @@ struct Level<'a> {
 
 impl<'a> Explorer<'a> {
     /// A search from these states, which keeps a history until told otherwise.
-    pub fn new(plan: Plan, width: usize, initial: &[u64], crew: &'a Crew, budget: &'a Budget) -> Result<Self, Exhausted> {
+    pub fn new(
+        plan: Plan,
+        width: usize,
+        initial: &[u64],
+        crew: &'a Crew,
+        budget: &'a Budget,
+    ) -> Result<Self, Exhausted> {
         let mut first = Runs::default();
         first.extend(initial, plan.batch * width);
         Ok(Explorer {
@@ -235,7 +243,9 @@ impl<'a> Explorer<'a> {
                 self.later.entry(time).or_default().0.append(&mut runs.0);
             }
         }
-        let Some((time, seeds)) = self.later.pop_first().filter(|(time, _)| self.plan.includes(time)) else { return Ok(false) };
+        let Some((time, seeds)) = self.later.pop_first().filter(|(time, _)| self.plan.includes(time)) else {
+            return Ok(false);
+        };
         self.tables[Table::Upcoming as usize].clear(self.crew, self.budget)?;
         if self.plan.layers_differ {
             self.tables[Table::Current as usize].clear(self.crew, self.budget)?;
@@ -249,22 +259,34 @@ impl<'a> Explorer<'a> {
     pub fn finish_level<E: Expander>(&mut self, expanders: &mut [E]) -> Result<(), Stop<E::Pause>> {
         loop {
             let run_ahead = if self.history.is_some() { 0 } else { RUN_AHEAD };
-            let level = Level { tables: &self.tables, plan: &self.plan, time: &self.time, width: self.width, run_ahead };
+            let level = Level {
+                tables: &self.tables,
+                plan: &self.plan,
+                time: &self.time,
+                width: self.width,
+                run_ahead,
+            };
             let (budget, forgotten) = (self.budget, self.states() - self.tables[0].count() as u64);
             let mut workers: Vec<_> = self.lanes.iter_mut().zip(expanders.iter_mut()).enumerate().collect();
-            let halt = self.crew.run(&mut workers, &mut self.tasks, |(position, (lane, expander)), task, tasks| {
-                level.work(lane, *expander, task, tasks)?;
-                if *position == 0 {
-                    budget.report_states(forgotten + level.tables[0].count() as u64);
-                }
-                budget.check().map_or_else(|exhausted| ControlFlow::Break(Halt::Stop(exhausted.into())), ControlFlow::Continue)
-            });
+            let halt =
+                self.crew.run(&mut workers, &mut self.tasks, |(position, (lane, expander)), task, tasks| {
+                    level.work(lane, *expander, task, tasks)?;
+                    if *position == 0 {
+                        budget.report_states(forgotten + level.tables[0].count() as u64);
+                    }
+                    budget.check().map_or_else(
+                        |exhausted| ControlFlow::Break(Halt::Stop(exhausted.into())),
+                        ControlFlow::Continue,
+                    )
+                });
             for lane in &mut self.lanes {
                 self.tables.iter().zip(&mut lane.probers).for_each(|(table, prober)| table.release(prober));
             }
             match halt {
                 ControlFlow::Continue(()) => return Ok(()),
-                ControlFlow::Break(Halt::Full(table)) => self.tables[table as usize].grow(self.crew, self.budget)?,
+                ControlFlow::Break(Halt::Full(table)) => {
+                    self.tables[table as usize].grow(self.crew, self.budget)?
+                }
                 ControlFlow::Break(Halt::Stop(stop)) => return Err(stop),
             }
         }
@@ -276,7 +298,8 @@ impl<'a> Explorer<'a> {
             later.values_mut().chain([next_level])
         });
         let runs = self.later.values_mut().chain(of_lanes).flat_map(|runs| &mut runs.0);
-        runs.chain(self.tasks.iter_mut().map(|task| &mut task.states)).chain(self.history.iter_mut().map(|h| &mut h.words))
+        runs.chain(self.tasks.iter_mut().map(|task| &mut task.states))
+            .chain(self.history.iter_mut().map(|h| &mut h.words))
     }
 
     /// Calls `visit` on runs of states that together include every state that the search holds.
@@ -305,9 +328,17 @@ impl Plan {
 }
 
 impl Level<'_> {
-    fn work<E: Expander>(&self, lane: &mut Lane, expander: &mut E, task: Task, tasks: &mut Vec<Task>) -> ControlFlow<Halt<E::Pause>> {
+    fn work<E: Expander>(
+        &self,
+        lane: &mut Lane,
+        expander: &mut E,
+        task: Task,
+        tasks: &mut Vec<Task>,
+    ) -> ControlFlow<Halt<E::Pause>> {
         let ahead = match task.job {
-            Job::Admit(table) => return self.admit(lane, table, &task.states, 0, tasks).map_break(Halt::Full),
+            Job::Admit(table) => {
+                return self.admit(lane, table, &task.states, 0, tasks).map_break(Halt::Full);
+            }
             Job::Expand(ahead) => ahead,
         };
         let mut successors = std::mem::take(&mut lane.successors);
@@ -336,11 +367,20 @@ impl Level<'_> {
     }
 
     /// Queues those of the states that are new, or all of them again if the table is full.
-    fn admit(&self, lane: &mut Lane, table: Table, states: &[u64], ahead: u32, tasks: &mut Vec<Task>) -> ControlFlow<Table> {
+    fn admit(
+        &self,
+        lane: &mut Lane,
+        table: Table,
+        states: &[u64],
+        ahead: u32,
+        tasks: &mut Vec<Task>,
+    ) -> ControlFlow<Table> {
         let run = self.plan.batch * self.width;
         lane.fresh.clear();
         if !self.tables[table as usize].insert(states, &mut lane.fresh, &mut lane.probers[table as usize]) {
-            tasks.extend(states.chunks(run).map(|states| Task { job: Job::Admit(table), states: states.to_vec() }));
+            tasks.extend(
+                states.chunks(run).map(|states| Task { job: Job::Admit(table), states: states.to_vec() }),
+            );
             return ControlFlow::Break(table);
         }
         if let (Table::Upcoming, Some(delay)) = (table, &self.plan.merge_after) {

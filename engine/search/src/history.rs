@@ -81,14 +81,19 @@ impl History {
     ) -> Result<Vec<Vec<Visit>>, Stop<E::Pause>> {
         let mut paths: Vec<Vec<Visit>> = targets.into_iter().map(|target| vec![target]).collect();
         let head = |path: &Vec<Visit>| path[path.len() - 1].clone();
-        while let Some(level) = paths.iter().map(|path| path[path.len() - 1].level).max().filter(|level| *level > 0) {
+        while let Some(level) =
+            paths.iter().map(|path| path[path.len() - 1].level).max().filter(|level| *level > 0)
+        {
             let mut wanted: Vec<_> = paths.iter().map(head).filter(|head| head.level == level).collect();
             wanted.sort();
             wanted.dedup();
             let layer = self.layer_of(level);
             let earlier_layers = (0..layer).rev().flat_map(|layer| self.levels_of(layer));
-            let mut sources: Box<dyn Iterator<Item = usize>> =
-                if self.layers[layer].1 < level { Box::new([level - 1].into_iter()) } else { Box::new(earlier_layers) };
+            let mut sources: Box<dyn Iterator<Item = usize>> = if self.layers[layer].1 < level {
+                Box::new([level - 1].into_iter())
+            } else {
+                Box::new(earlier_layers)
+            };
             while !wanted.is_empty() {
                 let source = sources.next().expect("every state but an initial one has a predecessor");
                 for (child, parent) in self.parents(source, &wanted, batch, expanders, crew, budget)? {
@@ -115,7 +120,8 @@ impl History {
         budget: &Budget,
     ) -> Result<Vec<Parentage>, Stop<E::Pause>> {
         let delay = self.time(wanted[0].level) - self.time(source);
-        let mut workers: Vec<_> = expanders.iter_mut().map(|expander| (expander, Successors::default(), Vec::new())).collect();
+        let mut workers: Vec<_> =
+            expanders.iter_mut().map(|expander| (expander, Successors::default(), Vec::new())).collect();
         let mut runs: Vec<&[u64]> = self.states(source).chunks(batch * self.width).collect();
         let stop = crew.run(&mut workers, &mut runs, |(expander, successors, found), run, runs| {
             successors.clear();

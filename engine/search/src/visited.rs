@@ -49,7 +49,12 @@ impl Visited {
     }
 
     fn with_slots(width: usize, slots: usize, budget: &Budget) -> Result<Visited, Exhausted> {
-        Ok(Visited { words: Words::zeroed(slots.saturating_mul(width), budget)?, width, slots, claimed: CachePadded::default() })
+        Ok(Visited {
+            words: Words::zeroed(slots.saturating_mul(width), budget)?,
+            width,
+            slots,
+            claimed: CachePadded::default(),
+        })
     }
 
     /// How many states the set holds, once every prober is released.
@@ -71,7 +76,8 @@ impl Visited {
         let count = states.len() / self.width;
         if prober.credit < count {
             let wanted = count - prober.credit + RESERVATION;
-            let within_limit = |claimed: usize| Some(claimed + wanted).filter(|total| *total <= self.slots / 4 * 3);
+            let within_limit =
+                |claimed: usize| Some(claimed + wanted).filter(|total| *total <= self.slots / 4 * 3);
             if self.claimed.fetch_update(Relaxed, Relaxed, within_limit).is_err() {
                 return false;
             }
@@ -123,11 +129,24 @@ impl Visited {
 
     /// Replaces the states, a run at a time, by the distinct states of `width` words that `convert`
     /// appends. No prober may hold a reservation.
-    pub fn recode(&mut self, width: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<(), Exhausted> {
+    pub fn recode(
+        &mut self,
+        width: usize,
+        crew: &Crew,
+        budget: &Budget,
+        convert: &Convert,
+    ) -> Result<(), Exhausted> {
         self.rebuild(width, self.slots, crew, budget, convert)
     }
 
-    fn rebuild(&mut self, width: usize, slots: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<(), Exhausted> {
+    fn rebuild(
+        &mut self,
+        width: usize,
+        slots: usize,
+        crew: &Crew,
+        budget: &Budget,
+        convert: &Convert,
+    ) -> Result<(), Exhausted> {
         let table = Visited::with_slots(width, slots, budget)?;
         table.claimed.store(self.count(), Relaxed);
         self.for_each_run(crew, &|states| {
@@ -165,7 +184,9 @@ impl Visited {
                 *self = roomy;
             }
         } else if count > 0 {
-            crew.for_each(self.words.chunks(BLOCK), |block| block.iter().for_each(|word| word.store(0, Relaxed)));
+            crew.for_each(self.words.chunks(BLOCK), |block| {
+                block.iter().for_each(|word| word.store(0, Relaxed))
+            });
         }
         Ok(())
     }

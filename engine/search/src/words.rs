@@ -23,7 +23,8 @@ impl Words {
         if bytes >= LARGE {
             budget.afford(bytes as u64)?;
         }
-        let mapping: MmapMut = MmapOptions::new().len(bytes.max(1)).map_anon().map_err(|_| Exhausted::Memory)?;
+        let mapping: MmapMut =
+            MmapOptions::new().len(bytes.max(1)).map_anon().map_err(|_| Exhausted::Memory)?;
         // Random probes would otherwise miss the TLB each time. A refusal only costs speed.
         #[cfg(target_os = "linux")]
         if bytes >= LARGE {

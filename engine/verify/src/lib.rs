@@ -3,8 +3,69 @@
 #![forbid(unsafe_code)]
 
 mod report;
+mod sampling;
 mod settings;
 
+use std::time::Instant;
+
+pub use polytick_explicit::{Sampler, StepSize};
+pub use polytick_ir::start_from;
+use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_search::{Budget, Exhausted, Progress};
 pub use report::{Outcome, Report, Stats, Verdict};
-pub use settings::{Engine, Settings, StepSize};
+pub use settings::{Engine, Settings};
+
+/// Decides the properties of a system. `on_outcome` hears of each violation and witness as soon as
+/// it has its traces. An error is one in the model or in the settings.
+pub fn check(
+    system: &System,
+    settings: &Settings,
+    on_outcome: &mut dyn FnMut(&Outcome),
+) -> Result<Report, Remark> {
+    let started = Instant::now();
+    let invalid = |message: String| Err(Remark::new(Span::default(), message));
+    if matches!(&settings.step, Some(StepSize::Fixed(step)) if !step.is_positive()) {
+        return invalid("the step must be positive".into());
+    }
+    if let Some(before) = settings.before.as_ref().filter(|before| **before <= system.start_time) {
+        return invalid(format!(
+            "no state is earlier than {before}: runs start at time {}",
+            system.start_time
+        ));
+    }
+    let asked = System { properties: selected(system, &settings.properties)?, ..system.clone() };
+    let lists_well_defined =
+        asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
+    let mut report = sampling::check(&asked, settings, lists_well_defined, on_outcome)?;
+    if !lists_well_defined {
+        report
+            .outcomes
+            .pop_if(|well_defined| matches!(well_defined.verdict, Verdict::Proved | Verdict::Bounded));
+    }
+    report.stats.seconds = started.elapsed().as_secs_f64();
+    Ok(report)
+}
+
+/// The named properties in source order, or all the declared ones, and `well_defined` last.
+fn selected(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
+    let built_in = Property::built_in();
+    let known = || system.properties.iter().chain(&built_in).map(|property| property.name.as_str());
+    if let Some(unknown) = names.iter().find(|name| known().all(|known| known != *name)) {
+        return Err(Remark::new(Span::default(), unknown_name("property", unknown, known())));
+    }
+    let declared =
+        system.properties.iter().filter(|property| names.is_empty() || names.contains(&property.name));
+    let unasked = built_in
+        .iter()
+        .filter(|property| names.contains(&property.name) || matches!(property.claim, Claim::WellDefined));
+    Ok(declared.chain(unasked).cloned().collect())
+}
+
+/// The system that starts wherever a condition holds. The parts of the state that the condition
+/// does not read start as before.
+pub fn start_where(system: &System, condition: &Checked) -> Result<System, Remark> {
+    polytick_ir::start_where(system, condition).map_err(|error| match error {
+        InstanceError::Invalid(remark) | InstanceError::Unsupported(remark) => remark,
+        stopped @ InstanceError::Stopped => Remark::new(Span::default(), stopped.to_string()),
+    })
+}

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use polytick_explicit::StepSize;
 use polytick_ir::Num;
 use polytick_search::Budget;
 
@@ -13,15 +14,6 @@ pub enum Engine {
     Auto,
     /// Enumeration of untimed or time-sampled states.
     Explicit,
-}
-
-/// How far a sampled time step goes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum StepSize {
-    /// This positive duration.
-    Fixed(Num),
-    /// To the next moment at which a guard, an invariant or a tick condition changes.
-    Max,
 }
 
 /// The options of [`check`](crate::check).

@@ -36,7 +36,16 @@ impl Instance {
     /// initial values need. It gives up once `keep_going` says no.
     pub fn new(system: &System, room: usize, keep_going: &dyn Fn() -> bool) -> Result<Instance> {
         let terms = Scalariser::new(keep_going);
-        Builder { system, terms, variables: Vec::new(), initial: Vec::new(), room, local_count: 0, edge_count: 0 }.build()
+        Builder {
+            system,
+            terms,
+            variables: Vec::new(),
+            initial: Vec::new(),
+            room,
+            local_count: 0,
+            edge_count: 0,
+        }
+        .build()
     }
 }
 
@@ -50,7 +59,8 @@ impl Builder<'_> {
             self.terms.now = Some(now);
             let law = Law::Rate { place: now, low: Term::int(1).into(), high: Term::int(1).into() };
             let flows = vec![Flow { binders: Vec::new(), law, span: Span::default() }];
-            processes.push(Process { dynamics: Dynamics { flows, ..Dynamics::default() }, ..Process::default() });
+            processes
+                .push(Process { dynamics: Dynamics { flows, ..Dynamics::default() }, ..Process::default() });
         }
         for (id, variable) in system.declared() {
             self.terms.span = variable.span;
@@ -69,19 +79,23 @@ impl Builder<'_> {
             }
             for who in self.members(component)? {
                 positions.insert((component, who.index.map(|(_, index)| index)), processes.len());
-                processes.push(self.process(who, by_label.get(&(component, None)).map_or(&[], Vec::as_slice))?);
+                processes
+                    .push(self.process(who, by_label.get(&(component, None)).map_or(&[], Vec::as_slice))?);
             }
         }
         let mut meetings = Vec::new();
         for (position, rendezvous) in system.rendezvous.iter().enumerate() {
             self.terms.span = rendezvous.span;
             for bindings in self.each_binding(Vec::new(), &rendezvous.binders)? {
-                let values = bindings.iter().filter_map(|(_, value)| Evaluator::new(&[], Num::ZERO).value(*value).ok());
+                let values = bindings
+                    .iter()
+                    .filter_map(|(_, value)| Evaluator::new(&[], Num::ZERO).value(*value).ok());
                 let seats = self.seats(rendezvous, &bindings, &positions, &by_label)?;
                 meetings.push(Meeting { rendezvous: (position, values.collect()), seats });
             }
         }
-        let properties = system.properties.iter().map(|property| self.property(property)).collect::<Result<_>>()?;
+        let properties =
+            system.properties.iter().map(|property| self.property(property)).collect::<Result<_>>()?;
         let checks = self.initial.iter().flat_map(|condition| &condition.checks).cloned().collect();
         Ok(Instance {
             variables: self.variables,
@@ -121,13 +135,21 @@ impl Builder<'_> {
         let mut pairs = Vec::new();
         layout.receive(&value, Term::bool(true), &mut pairs);
         for (slot, value) in pairs {
-            self.variables[slot.as_var().expect("a layout is made of variables").index()].initial = Some(value);
+            self.variables[slot.as_var().expect("a layout is made of variables").index()].initial =
+                Some(value);
         }
         Ok(layout)
     }
 
     /// New variables for a part of a system variable, with room for the value `first`.
-    fn layout(&mut self, variable: &Variable, ty: Type, name: Option<String>, place: Place, first: &Shape) -> Result<Shape> {
+    fn layout(
+        &mut self,
+        variable: &Variable,
+        ty: Type,
+        name: Option<String>,
+        place: Place,
+        first: &Shape,
+    ) -> Result<Shape> {
         let is_family = name.is_none() && matches!(variable.owner, Some(Owner::Family(_)));
         let name = name.unwrap_or_else(|| variable.full_name());
         let part = |this: &mut Self, ty, name, at: usize, first: &Shape| {
@@ -145,7 +167,9 @@ impl Builder<'_> {
                         _ => format!("{position:?}"),
                     };
                     let name = match &variable.owner {
-                        Some(Owner::Family(family)) if is_family => format!("{family}[{label}].{}", variable.name),
+                        Some(Owner::Family(family)) if is_family => {
+                            format!("{family}[{label}].{}", variable.name)
+                        }
                         _ => format!("{name}[{label}]"),
                     };
                     items.push(part(self, *element, name, at, first.item(at))?);
@@ -158,7 +182,8 @@ impl Builder<'_> {
                     None => self.room.max(first.items().len()),
                 };
                 let length = own(self, format!("len({name})"), up_to(room))?;
-                let items = (0..room).map(|at| part(self, *element, format!("{name}[{at}]"), at, first.item(at)));
+                let items =
+                    (0..room).map(|at| part(self, *element, format!("{name}[{at}]"), at, first.item(at)));
                 Shape::List(length, items.collect::<Result<_>>()?)
             }
             TypeKind::Data { constructors, .. } => {
@@ -169,7 +194,9 @@ impl Builder<'_> {
                 let mut forms = Vec::new();
                 for (form, constructor) in constructors.iter().enumerate() {
                     let fields = constructor.fields.iter().enumerate();
-                    let fields = fields.map(|(at, (field, ty))| part(self, *ty, format!("{name}.{field}"), at, first.field(form, at)));
+                    let fields = fields.map(|(at, (field, ty))| {
+                        part(self, *ty, format!("{name}.{field}"), at, first.field(form, at))
+                    });
                     forms.push(fields.collect::<Result<_>>()?);
                 }
                 Shape::Data(tag, forms.into())
@@ -193,7 +220,9 @@ impl Builder<'_> {
     /// That the unused scalars in an arbitrary `value` of a layout hold their padding.
     fn is_canonical(&self, layout: &Shape, value: &Shape, ty: Type) -> Result<Term> {
         if has_unlimited_sequence(ty) {
-            return self.terms.unsupported("a sequence with no greatest length cannot take an arbitrary value");
+            return self
+                .terms
+                .unsupported("a sequence with no greatest length cannot take an arbitrary value");
         }
         let (mut wanted, mut actual) = (Vec::new(), Vec::new());
         layout.receive(value, Term::bool(true), &mut wanted);
@@ -202,12 +231,23 @@ impl Builder<'_> {
     }
 
     fn members(&mut self, component: usize) -> Result<Vec<Who>> {
-        let Some(local) = self.system.components[component].member else { return Ok(vec![Who { component, index: None }]) };
-        Ok(self.terms.fixed_domain(local.ty)?.into_iter().map(|index| Who { component, index: Some((local, index)) }).collect())
+        let Some(local) = self.system.components[component].member else {
+            return Ok(vec![Who { component, index: None }]);
+        };
+        Ok(self
+            .terms
+            .fixed_domain(local.ty)?
+            .into_iter()
+            .map(|index| Who { component, index: Some((local, index)) })
+            .collect())
     }
 
     /// The bindings, extended in every way by values for locals of fixed ranges.
-    fn each_binding(&mut self, bindings: Vec<(Local, Term)>, locals: &[Local]) -> Result<Vec<Vec<(Local, Term)>>> {
+    fn each_binding(
+        &mut self,
+        bindings: Vec<(Local, Term)>,
+        locals: &[Local],
+    ) -> Result<Vec<Vec<(Local, Term)>>> {
         let Some((local, rest)) = locals.split_first() else { return Ok(vec![bindings]) };
         let mut all = Vec::new();
         for value in self.terms.with(&bindings, |terms| terms.fixed_domain(local.ty))? {
@@ -245,7 +285,9 @@ impl Builder<'_> {
             }
         }
         self.terms.with(who.index.as_slice(), |terms| {
-            let mut each = |clauses: &[Checked]| clauses.iter().map(|clause| terms.checked(clause)).collect::<Result<_>>();
+            let mut each = |clauses: &[Checked]| {
+                clauses.iter().map(|clause| terms.checked(clause)).collect::<Result<_>>()
+            };
             Ok(Dynamics {
                 invariants: each(&dynamics.invariants)?,
                 urgency: each(&dynamics.urgency)?,
@@ -267,7 +309,11 @@ impl Builder<'_> {
         for participant in &rendezvous.participants {
             let component = participant.component;
             let (index, arguments) = self.terms.with(bindings, |terms| {
-                let arguments = participant.arguments.iter().map(|argument| terms.scalar(*argument)).collect::<Result<Vec<_>>>()?;
+                let arguments = participant
+                    .arguments
+                    .iter()
+                    .map(|argument| terms.scalar(*argument))
+                    .collect::<Result<Vec<_>>>()?;
                 Ok((participant.member.map(|index| terms.scalar(index)).transpose()?, arguments))
             })?;
             let members = match self.system.components[component].member.zip(index) {
@@ -275,14 +321,26 @@ impl Builder<'_> {
                 None => self.members(component)?,
             };
             for who in members {
-                let invalid = |why| Err(InstanceError::Invalid(Remark::new(rendezvous.span, format!("`{}` {why}", rendezvous.name))));
+                let invalid = |why| {
+                    Err(InstanceError::Invalid(Remark::new(
+                        rendezvous.span,
+                        format!("`{}` {why}", rendezvous.name),
+                    )))
+                };
                 let process = match positions.get(&(component, who.index.map(|(_, index)| index))) {
                     None => return invalid("names a process that does not exist"),
-                    Some(process) if seats.iter().any(|seat| seat.process == *process) => return invalid("names a process twice"),
+                    Some(process) if seats.iter().any(|seat| seat.process == *process) => {
+                        return invalid("names a process twice");
+                    }
                     Some(process) => *process,
                 };
-                let transitions = by_label.get(&(component, Some(participant.label))).map_or(&[][..], Vec::as_slice);
-                seats.push(Seat { process, edges: self.edges(who, transitions, &arguments)?, weak: participant.weak });
+                let transitions =
+                    by_label.get(&(component, Some(participant.label))).map_or(&[][..], Vec::as_slice);
+                seats.push(Seat {
+                    process,
+                    edges: self.edges(who, transitions, &arguments)?,
+                    weak: participant.weak,
+                });
             }
         }
         Ok(seats)
@@ -295,21 +353,34 @@ impl Builder<'_> {
         for &position in transitions {
             let transition = &self.system.components[who.component].transitions[position];
             self.terms.span = transition.span;
-            let at_source = location.zip(transition.edge).map(|(at, (source, _))| at.equals(Term::int(source.into())));
-            let mut open = vec![(who.index.into_iter().collect::<Vec<_>>(), Vec::new(), Term::all(at_source))];
+            let at_source =
+                location.zip(transition.edge).map(|(at, (source, _))| at.equals(Term::int(source.into())));
+            let mut open =
+                vec![(who.index.into_iter().collect::<Vec<_>>(), Vec::new(), Term::all(at_source))];
             while let Some((bindings, parameters, applies)) = open.pop() {
                 let done = bindings.len() - who.index.iter().len();
                 if let Some(&parameter) = transition.parameters.get(done) {
                     let ty = self.terms.with(&bindings, |terms| terms.scalar_type(parameter.ty))?;
                     let few = self.terms.with(&bindings, |terms| terms.domain(parameter.ty, MAX_UNROLLED))?;
-                    let extend = |value, parameters, belongs| ([&bindings[..], &[(parameter, value)]].concat(), parameters, applies & belongs);
+                    let extend = |value, parameters, belongs| {
+                        ([&bindings[..], &[(parameter, value)]].concat(), parameters, applies & belongs)
+                    };
                     match (given.get(done), few) {
                         (Some(&value), _) => open.push(extend(value, parameters, within(ty, value))),
-                        (None, Some(values)) => open.extend(values.into_iter().rev().map(|(v, belongs)| extend(v, parameters.clone(), belongs))),
+                        (None, Some(values)) => open.extend(
+                            values
+                                .into_iter()
+                                .rev()
+                                .map(|(v, belongs)| extend(v, parameters.clone(), belongs)),
+                        ),
                         (None, None) => {
                             let local = Local { id: self.local_count, ty };
                             self.local_count += 1;
-                            open.push(extend(local.into(), [&parameters[..], &[local]].concat(), within(ty, local.into())));
+                            open.push(extend(
+                                local.into(),
+                                [&parameters[..], &[local]].concat(),
+                                within(ty, local.into()),
+                            ));
                         }
                     }
                     continue;
@@ -321,7 +392,12 @@ impl Builder<'_> {
                 let mut effect = self.effect(transition, &bindings, applies)?;
                 if let Some((variable, (_, target))) = location.zip(transition.edge) {
                     let value = Some(Term::int(target.into()));
-                    effect.assignments.push(Assignment { variable, when: Term::bool(true), value, span: transition.span });
+                    effect.assignments.push(Assignment {
+                        variable,
+                        when: Term::bool(true),
+                        value,
+                        span: transition.span,
+                    });
                 }
                 edges.push(Edge {
                     component: who.component,
@@ -337,10 +413,18 @@ impl Builder<'_> {
         Ok(edges)
     }
 
-    fn effect(&mut self, transition: &Transition, bindings: &[(Local, Term)], applies: Term) -> Result<Effect> {
+    fn effect(
+        &mut self,
+        transition: &Transition,
+        bindings: &[(Local, Term)],
+        applies: Term,
+    ) -> Result<Effect> {
         let mut chosen = Vec::new();
         let mut effect = self.terms.with(bindings, |terms| {
-            let guard = Checked { checks: terms.checks(&transition.guard.checks, applies)?, term: terms.scalar(transition.guard.term)? };
+            let guard = Checked {
+                checks: terms.checks(&transition.guard.checks, applies)?,
+                term: terms.scalar(transition.guard.term)?,
+            };
             let enabled = applies & guard.term;
             let mut effect = Effect { applies, guard, ..Effect::default() };
             if enabled.is_false() {
@@ -348,20 +432,36 @@ impl Builder<'_> {
             }
             for place in &transition.chosen {
                 effect.checks.extend(terms.checks(&place.checks, enabled)?);
-                chosen.extend(terms.targets(place.term)?.into_iter().map(|(when, layout)| (when, layout, place.term.ty())));
+                chosen.extend(
+                    terms
+                        .targets(place.term)?
+                        .into_iter()
+                        .map(|(when, layout)| (when, layout, place.term.ty())),
+                );
             }
             for update in &transition.updates {
-                effect.checks.extend(terms.checks(&[&update.place.checks[..], &update.value.checks].concat(), enabled)?);
+                effect.checks.extend(
+                    terms.checks(&[&update.place.checks[..], &update.value.checks].concat(), enabled)?,
+                );
                 let in_range = update.place.term.ty().contains(update.value.term);
-                effect.bounds.extend(terms.checks(&[Check::new(in_range, update.span, "a value leaves its range")], enabled)?);
+                effect.bounds.extend(
+                    terms
+                        .checks(&[Check::new(in_range, update.span, "a value leaves its range")], enabled)?,
+                );
                 let value = terms.shape(update.value.term)?;
                 for (when, layout) in terms.targets(update.place.term)? {
                     let mut pairs = Vec::new();
                     let too_long = when & layout.receive(&value, Term::bool(true), &mut pairs);
-                    if has_unlimited_sequence(update.place.term.ty()) && Ranges::may_hold(enabled & too_long) {
+                    if has_unlimited_sequence(update.place.term.ty()) && Ranges::may_hold(enabled & too_long)
+                    {
                         effect.outgrows = effect.outgrows | too_long;
                     }
-                    let write = |(variable, value)| Assignment { variable, when, value: Some(value), span: update.span };
+                    let write = |(variable, value)| Assignment {
+                        variable,
+                        when,
+                        value: Some(value),
+                        span: update.span,
+                    };
                     effect.assignments.extend(pairs.into_iter().map(write));
                 }
             }
@@ -369,10 +469,16 @@ impl Builder<'_> {
             Ok(effect)
         })?;
         for (when, layout, ty) in chosen {
-            effect.relation.term = effect.relation.term & when.implies(self.is_canonical(&layout, &primed(&layout), ty)?);
+            effect.relation.term =
+                effect.relation.term & when.implies(self.is_canonical(&layout, &primed(&layout), ty)?);
             let mut variables = Vec::new();
             scalars_of(&layout, &mut variables);
-            effect.assignments.extend(variables.into_iter().map(|variable| Assignment { variable, when, value: None, span: transition.span }));
+            effect.assignments.extend(variables.into_iter().map(|variable| Assignment {
+                variable,
+                when,
+                value: None,
+                span: transition.span,
+            }));
         }
         Ok(effect)
     }
@@ -394,11 +500,18 @@ impl Builder<'_> {
 fn law(terms: &mut Scalariser, law: &Law) -> Result<Law> {
     let mut moving = |place: &Term| match terms.scalar(*place)? {
         variable if variable.as_var().is_some() && variable.ty() == Type::real() => Ok(variable),
-        _ => Err(InstanceError::Invalid(Remark::new(terms.span, "a flow must name one existing real that has no range"))),
+        _ => Err(InstanceError::Invalid(Remark::new(
+            terms.span,
+            "a flow must name one existing real that has no range",
+        ))),
     };
     Ok(match law {
-        Law::Rate { place, low, high } => Law::Rate { place: moving(place)?, low: terms.checked(low)?, high: terms.checked(high)? },
-        Law::Evolution { place, value } => Law::Evolution { place: moving(place)?, value: terms.checked(value)? },
+        Law::Rate { place, low, high } => {
+            Law::Rate { place: moving(place)?, low: terms.checked(low)?, high: terms.checked(high)? }
+        }
+        Law::Evolution { place, value } => {
+            Law::Evolution { place: moving(place)?, value: terms.checked(value)? }
+        }
         Law::Constraint(constraint) => Law::Constraint(terms.scalar(*constraint)?),
     })
 }
@@ -410,7 +523,8 @@ fn within(ty: Type, value: Term) -> Term {
 }
 
 fn has_unlimited_sequence(ty: Type) -> bool {
-    let mut parts = ty.constructors().iter().flat_map(|form| &form.fields).map(|(_, field)| *field).chain(ty.element());
+    let mut parts =
+        ty.constructors().iter().flat_map(|form| &form.fields).map(|(_, field)| *field).chain(ty.element());
     matches!(ty.kind(), TypeKind::Seq { limit: None, .. }) || parts.any(has_unlimited_sequence)
 }
 

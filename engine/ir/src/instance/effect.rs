@@ -66,13 +66,20 @@ impl Default for Effect {
 impl Effect {
     /// All of these at once.
     pub fn together(parts: &[&Effect]) -> Effect {
-        let checks = |of: fn(&Effect) -> &Vec<Check>| parts.iter().flat_map(|part| of(part)).cloned().collect();
+        let checks =
+            |of: fn(&Effect) -> &Vec<Check>| parts.iter().flat_map(|part| of(part)).cloned().collect();
         Effect {
             applies: Term::all(parts.iter().map(|part| part.applies)),
-            guard: Checked { term: Term::all(parts.iter().map(|p| p.guard.term)), checks: checks(|p| &p.guard.checks) },
+            guard: Checked {
+                term: Term::all(parts.iter().map(|p| p.guard.term)),
+                checks: checks(|p| &p.guard.checks),
+            },
             checks: checks(|part| &part.checks),
             assignments: parts.iter().flat_map(|part| &part.assignments).cloned().collect(),
-            relation: Checked { term: Term::all(parts.iter().map(|p| p.relation.term)), checks: checks(|p| &p.relation.checks) },
+            relation: Checked {
+                term: Term::all(parts.iter().map(|p| p.relation.term)),
+                checks: checks(|p| &p.relation.checks),
+            },
             bounds: checks(|part| &part.bounds),
             outgrows: Term::any(parts.iter().map(|part| part.outgrows)),
         }
@@ -86,7 +93,11 @@ impl Effect {
             applies: guarded(self.applies),
             guard: self.guard.map(guarded),
             checks: checks(&self.checks),
-            assignments: self.assignments.iter().map(|a| Assignment { when: condition & a.when, ..a.clone() }).collect(),
+            assignments: self
+                .assignments
+                .iter()
+                .map(|a| Assignment { when: condition & a.when, ..a.clone() })
+                .collect(),
             relation: self.relation.map(guarded),
             bounds: checks(&self.bounds),
             outgrows: condition & self.outgrows,
@@ -97,19 +108,27 @@ impl Effect {
     pub fn resolve(&self) -> Resolved {
         let mut writes: BTreeMap<VarId, Vec<&Assignment>> = BTreeMap::new();
         for assignment in &self.assignments {
-            writes.entry(assignment.variable.as_var().expect("only variables are assigned")).or_default().push(assignment);
+            writes
+                .entry(assignment.variable.as_var().expect("only variables are assigned"))
+                .or_default()
+                .push(assignment);
         }
         let mut checks = self.checks.clone();
         let mut updates = Vec::new();
         for (id, writes) in writes {
             let variable = writes[0].variable;
-            let is_open = Term::any(writes.iter().filter(|write| write.value.is_none()).map(|write| write.when));
+            let is_open =
+                Term::any(writes.iter().filter(|write| write.value.is_none()).map(|write| write.when));
             let mut value = Term::ite(is_open, Term::next(id, variable.ty()), variable);
             let mut written = Term::bool(false);
             for (write, own) in writes.iter().filter_map(|write| Some((write, write.value?))) {
                 let both = written & write.when;
                 if !both.is_false() && super::Ranges::may_hold(both & !own.equals(value)) {
-                    checks.push(Check::new(both.implies(own.equals(value)), write.span, "two updates of one place differ"));
+                    checks.push(Check::new(
+                        both.implies(own.equals(value)),
+                        write.span,
+                        "two updates of one place differ",
+                    ));
                 }
                 (value, written) = (Term::ite(write.when, own, value), written | write.when);
             }
@@ -118,7 +137,11 @@ impl Effect {
             }
         }
         let mut unprime = Rewriter::new(Leaves::NEXT, |term| match term.kind() {
-            Kind::Next(id, ty) => Some(updates.binary_search_by_key(id, |(id, _)| *id).map_or(Term::var(*id, *ty), |at| updates[at].1)),
+            Kind::Next(id, ty) => Some(
+                updates
+                    .binary_search_by_key(id, |(id, _)| *id)
+                    .map_or(Term::var(*id, *ty), |at| updates[at].1),
+            ),
             _ => None,
         });
         let relation = self.relation.map(|term| unprime.apply(term));

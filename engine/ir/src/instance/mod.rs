@@ -19,7 +19,9 @@ pub use ranges::{Interval, Ranges};
 pub use restart::{start_from, start_where};
 use shape::Shape;
 
-use crate::{Checked, Dynamics, Evaluator, Local, Place, Property, Remark, Role, Span, State, Term, Value, VarId};
+use crate::{
+    Checked, Dynamics, Evaluator, Local, Place, Property, Remark, Role, Span, State, Term, Value, VarId,
+};
 
 /// Why a system has no instance.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -162,14 +164,20 @@ impl Instance {
     pub fn all_dynamics(&self) -> impl Iterator<Item = (Term, &Dynamics)> {
         self.processes.iter().flat_map(|process| {
             let location = process.location.map(|id| self.variable(id).term);
-            let local = process.locations.iter().zip(0..).filter_map(move |(d, at)| Some((location?.equals(Term::int(at)), d)));
+            let local = process
+                .locations
+                .iter()
+                .zip(0..)
+                .filter_map(move |(d, at)| Some((location?.equals(Term::int(at)), d)));
             [(Term::bool(true), &process.dynamics)].into_iter().chain(local)
         })
     }
 
     /// One kind of clause of all processes, each made to hold trivially where it is not in force.
     pub fn clauses(&self, kind: impl Fn(&Dynamics) -> Vec<Checked>) -> Vec<Checked> {
-        let guarded = |(active, dynamics): (Term, _)| kind(dynamics).into_iter().map(move |c| c.map(|t| active.implies(t)));
+        let guarded = |(active, dynamics): (Term, _)| {
+            kind(dynamics).into_iter().map(move |c| c.map(|t| active.implies(t)))
+        };
         self.all_dynamics().flat_map(guarded).collect()
     }
 
@@ -190,7 +198,8 @@ impl Instance {
         }
         let mut scalars = Vec::new();
         for (value, variable) in given.into_iter().zip(&self.variables) {
-            let padding = || Evaluator::new(&scalars, Num::ZERO).value(shape::padding(variable.term.ty())).ok();
+            let padding =
+                || Evaluator::new(&scalars, Num::ZERO).value(shape::padding(variable.term.ty())).ok();
             scalars.push(value.or_else(padding)?);
         }
         Some(scalars)

@@ -44,7 +44,8 @@ fn expand(leaf: Term, term: Term, done: &mut AHashMap<Term, Vec<Term>>) -> Optio
     let mut powers = descend(|| match term.kind() {
         _ if term == leaf => Some(vec![Term::int(0), Term::int(1)]),
         Kind::Sum(constant, monomials) => {
-            let parts: Vec<_> = monomials.iter().map(|(m, k)| Some((expand(leaf, *m, done)?, k))).collect::<Option<_>>()?;
+            let parts: Vec<_> =
+                monomials.iter().map(|(m, k)| Some((expand(leaf, *m, done)?, k))).collect::<Option<_>>()?;
             let coefficient = |power| {
                 let constant = if power == 0 { constant.clone() } else { Num::ZERO };
                 Term::linear(constant, parts.iter().map(|(powers, k)| (at(powers, power), (*k).clone())))
@@ -53,11 +54,19 @@ fn expand(leaf: Term, term: Term, done: &mut AHashMap<Term, Vec<Term>>) -> Optio
         }
         Kind::Product(factors) => factors.iter().try_fold(vec![Term::int(1)], |a, factor| {
             let b = expand(leaf, *factor, done)?;
-            Some((0..a.len() + b.len() - 1).map(|power| (0..=power).map(|i| at(&a, i) * at(&b, power - i)).sum()).collect())
+            Some(
+                (0..a.len() + b.len() - 1)
+                    .map(|power| (0..=power).map(|i| at(&a, i) * at(&b, power - i)).sum())
+                    .collect(),
+            )
         }),
         Kind::Ite(condition, a, b) if !condition.contains(leaf) => {
             let (a, b) = (expand(leaf, *a, done)?, expand(leaf, *b, done)?);
-            Some((0..a.len().max(b.len())).map(|power| Term::ite(*condition, at(&a, power), at(&b, power))).collect())
+            Some(
+                (0..a.len().max(b.len()))
+                    .map(|power| Term::ite(*condition, at(&a, power), at(&b, power)))
+                    .collect(),
+            )
         }
         _ => (!term.contains(leaf)).then(|| vec![term]),
     })?;
@@ -71,7 +80,12 @@ fn expand(leaf: Term, term: Term, done: &mut AHashMap<Term, Vec<Term>>) -> Optio
 impl Motion {
     /// Solves the flows, in whichever locations they are in force.
     pub fn of(instance: &Instance) -> Result<Motion, InstanceError> {
-        let mut motion = Motion { curves: BTreeMap::new(), free: Vec::new(), allowed: Term::bool(true), checks: Vec::new() };
+        let mut motion = Motion {
+            curves: BTreeMap::new(),
+            free: Vec::new(),
+            allowed: Term::bool(true),
+            checks: Vec::new(),
+        };
         let mut allowed = Vec::new();
         let mut laws: BTreeMap<VarId, Vec<(Term, &Flow)>> = BTreeMap::new();
         for (active, dynamics) in instance.all_dynamics() {
@@ -79,7 +93,9 @@ impl Motion {
                 match &flow.law {
                     Law::Constraint(constraint) => allowed.push(active.implies(*constraint)),
                     Law::Rate { place, .. } | Law::Evolution { place, .. } => {
-                        laws.entry(place.as_var().expect("an instance's flows name variables")).or_default().push((active, flow));
+                        laws.entry(place.as_var().expect("an instance's flows name variables"))
+                            .or_default()
+                            .push((active, flow));
                     }
                 }
             }
@@ -89,7 +105,8 @@ impl Motion {
             motion.free.push(FreeRate { variable: id, range: None });
             rates.insert(id, (variable.term.rate(), variable.span));
         }
-        let mut must_not_move: Vec<(Term, Span)> = allowed.iter().map(|term| (*term, Span::default())).collect();
+        let mut must_not_move: Vec<(Term, Span)> =
+            allowed.iter().map(|term| (*term, Span::default())).collect();
         for (id, laws) in laws {
             let variable = instance.variable(id).term;
             let (mut rate, mut range, mut governed) = (Term::int(0), None, AHashSet::new());
@@ -100,7 +117,9 @@ impl Motion {
                     let message = format!("`{}` has two flows", instance.variable(id).name);
                     return Err(InstanceError::Invalid(Remark::new(flow.span, message)));
                 }
-                let mut note = |checks: &[Check]| motion.checks.extend(checks.iter().map(|c| c.map(|t| active.implies(t))));
+                let mut note = |checks: &[Check]| {
+                    motion.checks.extend(checks.iter().map(|c| c.map(|t| active.implies(t))))
+                };
                 match &flow.law {
                     Law::Evolution { value, .. } => {
                         note(&value.checks);
@@ -114,7 +133,10 @@ impl Motion {
                         rate = Term::ite(*active, if is_free { variable.rate() } else { low.term }, rate);
                         if is_free {
                             let (least, greatest) = range.unwrap_or((Term::int(0), Term::int(0)));
-                            range = Some((Term::ite(*active, low.term, least), Term::ite(*active, high.term, greatest)));
+                            range = Some((
+                                Term::ite(*active, low.term, least),
+                                Term::ite(*active, high.term, greatest),
+                            ));
                             must_not_move.extend([(low.term, flow.span), (high.term, flow.span)]);
                         }
                     }
@@ -132,7 +154,9 @@ impl Motion {
         while let Some(&id) = rates.keys().next() {
             motion.integrate(instance, id, &mut rates, &mut Vec::new())?;
         }
-        if let Some((_, span)) = must_not_move.into_iter().find(|(term, _)| motion.after(*term, Term::elapsed()) != *term) {
+        if let Some((_, span)) =
+            must_not_move.into_iter().find(|(term, _)| motion.after(*term, Term::elapsed()) != *term)
+        {
             return Err(InstanceError::unsupported(span, "the bounds of this flow change while time passes"));
         }
         motion.allowed = Term::all(allowed);
@@ -149,12 +173,14 @@ impl Motion {
     ) -> Result<(), InstanceError> {
         let Some(&(rate, span)) = unsolved.get(&id) else { return Ok(()) };
         let variable = instance.variable(id);
-        let refuse = |why| Err(InstanceError::unsupported(span, format!("the flow of `{}` {why}", variable.name)));
+        let refuse =
+            |why| Err(InstanceError::unsupported(span, format!("the flow of `{}` {why}", variable.name)));
         if waiting.contains(&id) {
             return refuse("depends on its own value, so its solution is not a polynomial");
         }
         waiting.push(id);
-        let without_rates = Rewriter::new(Leaves::RATE, |t| matches!(t.kind(), Kind::Rate(_)).then(Term::now)).apply(rate);
+        let without_rates =
+            Rewriter::new(Leaves::RATE, |t| matches!(t.kind(), Kind::Rate(_)).then(Term::now)).apply(rate);
         for read in Term::variables([without_rates]) {
             descend(|| self.integrate(instance, read, unsolved, waiting))?;
         }

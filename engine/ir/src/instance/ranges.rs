@@ -29,7 +29,9 @@ impl Interval {
     }
 
     fn each(&self, other: &Interval, low: fn(Num, Num) -> Num, high: fn(Num, Num) -> Num) -> Interval {
-        let both = |a: &Option<Num>, b: &Option<Num>, combine: fn(Num, Num) -> Num| Some(combine(a.clone()?, b.clone()?));
+        let both = |a: &Option<Num>, b: &Option<Num>, combine: fn(Num, Num) -> Num| {
+            Some(combine(a.clone()?, b.clone()?))
+        };
         Interval { low: both(&self.low, &other.low, low), high: both(&self.high, &other.high, high) }
     }
 
@@ -78,10 +80,17 @@ impl Ranges {
             Kind::Number(value) => point(value),
             Kind::Var(..) | Kind::Next(..) | Kind::Local(_) => {
                 let (low, high) = term.ty().bounds();
-                Interval { low: low.and_then(|low| self.of(low).low), high: high.and_then(|high| self.of(high).high) }
+                Interval {
+                    low: low.and_then(|low| self.of(low).low),
+                    high: high.and_then(|high| self.of(high).high),
+                }
             }
-            Kind::Sum(constant, monomials) => monomials.iter().fold(point(constant), |sum, (m, k)| sum.plus(&self.of(*m).scale(k))),
-            Kind::Product(factors) => factors.iter().fold(point(&Num::ONE), |product, f| product.times(&self.of(*f))),
+            Kind::Sum(constant, monomials) => {
+                monomials.iter().fold(point(constant), |sum, (m, k)| sum.plus(&self.of(*m).scale(k)))
+            }
+            Kind::Product(factors) => {
+                factors.iter().fold(point(&Num::ONE), |product, f| product.times(&self.of(*f)))
+            }
             Kind::Ite(_, a, b) => self.of(*a).hull(&self.of(*b)),
             Kind::Floor(a) => {
                 let Interval { low, high } = self.of(*a);
@@ -106,11 +115,18 @@ impl Ranges {
             (Kind::Bool(value), _) => *value == wanted,
             _ if *effort == 0 => true,
             (Kind::Not(opposite), _) => self.may_be(!wanted, *opposite, effort),
-            (Kind::Or(parts), true) | (Kind::And(parts), false) => parts.iter().any(|part| self.may_be(wanted, *part, effort)),
+            (Kind::Or(parts), true) | (Kind::And(parts), false) => {
+                parts.iter().any(|part| self.may_be(wanted, *part, effort))
+            }
             (Kind::And(parts), true) | (Kind::Or(parts), false) => {
                 let mut narrower = Ranges { assumed: self.assumed.clone(), known: AHashMap::new() };
-                let atoms = parts.iter().take(EFFORT as usize).filter(|part| matches!(part.kind(), Kind::Compare(..) | Kind::Not(_)));
-                narrower.assumed.extend(atoms.filter_map(|atom| bound_in(if wanted { *atom } else { !*atom })));
+                let atoms = parts
+                    .iter()
+                    .take(EFFORT as usize)
+                    .filter(|part| matches!(part.kind(), Kind::Compare(..) | Kind::Not(_)));
+                narrower
+                    .assumed
+                    .extend(atoms.filter_map(|atom| bound_in(if wanted { *atom } else { !*atom })));
                 parts.iter().all(|part| narrower.may_be(wanted, *part, effort))
             }
             (Kind::Compare(relation, polynomial), _) => {
@@ -121,7 +137,9 @@ impl Ranges {
                 let lowest = low.map_or(std::cmp::Ordering::Less, |low| low.sign());
                 let highest = high.map_or(std::cmp::Ordering::Greater, |high| high.sign());
                 let signs = [-1, 0, 1].map(|sign: i32| sign.cmp(&0));
-                signs.into_iter().any(|sign| lowest <= sign && sign <= highest && relation.admits(sign) == wanted)
+                signs
+                    .into_iter()
+                    .any(|sign| lowest <= sign && sign <= highest && relation.admits(sign) == wanted)
             }
             _ => true,
         }

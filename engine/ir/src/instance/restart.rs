@@ -24,19 +24,25 @@ pub fn start_where(system: &System, condition: &Checked) -> Result<System, Insta
     restarted.initial.push(condition.clone());
     let instance = Instance::new(&restarted, 1, &|| true)?;
     let mut terms = Scalariser::new(&|| true);
-    (terms.shapes, terms.now) = (instance.shapes.clone(), instance.now.map(|now| instance.variable(now).term));
+    (terms.shapes, terms.now) =
+        (instance.shapes.clone(), instance.now.map(|now| instance.variable(now).term));
     let read = Term::variables([terms.scalar(condition.term)?]);
 
     let mut initial = vec![condition.clone()];
     for given in &system.initial {
         for part in given.term.conjuncts() {
-            if !Term::variables([terms.scalar(part)?]).iter().any(|id| read.contains(id) && instance.variable(*id).role != Role::Constant) {
+            if !Term::variables([terms.scalar(part)?])
+                .iter()
+                .any(|id| read.contains(id) && instance.variable(*id).role != Role::Constant)
+            {
                 initial.push(Checked { term: part, checks: given.checks.clone() });
             }
         }
     }
     for (id, variable) in system.declared().filter(|(_, variable)| variable.role != Role::Constant) {
-        if let Some(value) = variable.initial.as_ref().filter(|_| is_read(&instance.shapes[id.index()], &read)) {
+        if let Some(value) =
+            variable.initial.as_ref().filter(|_| is_read(&instance.shapes[id.index()], &read))
+        {
             let mut kept = Vec::new();
             keep_unread(&mut terms, system.term(id), value.term, &read, &mut kept)?;
             initial.push(Checked { term: Term::all(kept), checks: value.checks.clone() });
@@ -53,16 +59,25 @@ fn is_read(layout: &Shape, read: &[VarId]) -> bool {
 }
 
 /// Equates each item and field of a place that is not read with its part of the value.
-fn keep_unread(terms: &mut Scalariser, place: Term, value: Term, read: &[VarId], kept: &mut Vec<Term>) -> Result<(), InstanceError> {
+fn keep_unread(
+    terms: &mut Scalariser,
+    place: Term,
+    value: Term,
+    read: &[VarId],
+    kept: &mut Vec<Term>,
+) -> Result<(), InstanceError> {
     let parts = match place.ty().kind() {
         _ if !is_read(&terms.shape(place)?, read) => {
             kept.push(place.equals(value));
             Vec::new()
         }
-        TypeKind::Array { index, .. } => terms.fixed_domain(*index)?.into_iter().map(|at| (place.select(at), value.select(at))).collect(),
-        TypeKind::Data { constructors, .. } if constructors.len() == 1 => {
-            (0..constructors[0].fields.len() as u32).map(|at| (place.field(0, at), value.field(0, at))).collect()
+        TypeKind::Array { index, .. } => {
+            terms.fixed_domain(*index)?.into_iter().map(|at| (place.select(at), value.select(at))).collect()
         }
+        TypeKind::Data { constructors, .. } if constructors.len() == 1 => (0..constructors[0].fields.len()
+            as u32)
+            .map(|at| (place.field(0, at), value.field(0, at)))
+            .collect(),
         _ => Vec::new(),
     };
     parts.into_iter().try_for_each(|(place, value)| keep_unread(terms, place, value, read, kept))

@@ -5,7 +5,9 @@ use polytick_number::Num;
 
 use super::shape::Shape;
 use super::{InstanceError, Ranges};
-use crate::{Binder, Check, Checked, Kind, Leaves, Local, MAX_DOMAIN, Rewriter, Span, Term, Type, TypeKind, descend};
+use crate::{
+    Binder, Check, Checked, Kind, Leaves, Local, MAX_DOMAIN, Rewriter, Span, Term, Type, TypeKind, descend,
+};
 
 pub(super) type Result<T> = std::result::Result<T, InstanceError>;
 
@@ -24,7 +26,15 @@ pub(super) struct Scalariser<'a> {
 impl<'a> Scalariser<'a> {
     pub(super) fn new(keep_going: &'a dyn Fn() -> bool) -> Scalariser<'a> {
         let (done, done_in_scope) = Default::default();
-        Scalariser { shapes: Vec::new(), now: None, span: Span::default(), locals: Vec::new(), done, done_in_scope, keep_going }
+        Scalariser {
+            shapes: Vec::new(),
+            now: None,
+            span: Span::default(),
+            locals: Vec::new(),
+            done,
+            done_in_scope,
+            keep_going,
+        }
     }
 
     pub(super) fn unsupported<T>(&self, message: impl Into<String>) -> Result<T> {
@@ -32,7 +42,11 @@ impl<'a> Scalariser<'a> {
     }
 
     /// Runs `body` with these locals bound to scalar terms.
-    pub(super) fn with<T>(&mut self, bindings: &[(Local, Term)], body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn with<T>(
+        &mut self,
+        bindings: &[(Local, Term)],
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if !(self.keep_going)() {
             return Err(InstanceError::Stopped);
         }
@@ -65,7 +79,10 @@ impl<'a> Scalariser<'a> {
     }
 
     pub(super) fn checked(&mut self, checked: &Checked) -> Result<Checked> {
-        Ok(Checked { checks: self.checks(&checked.checks, Term::bool(true))?, term: self.scalar(checked.term)? })
+        Ok(Checked {
+            checks: self.checks(&checked.checks, Term::bool(true))?,
+            term: self.scalar(checked.term)?,
+        })
     }
 
     /// A scalar type, with its bounds over the instance's variables.
@@ -86,7 +103,8 @@ impl<'a> Scalariser<'a> {
         let ty = self.scalar_type(ty)?;
         let range = Ranges::default().of(Local { id: 0, ty }.into());
         let Some((low, high)) = range.ends().filter(|_| ty.is_integer()) else { return Ok(None) };
-        let count = (high.floor() - low.ceil() + Num::ONE).max(Num::ZERO).to_usize().filter(|count| *count <= limit);
+        let count =
+            (high.floor() - low.ceil() + Num::ONE).max(Num::ZERO).to_usize().filter(|count| *count <= limit);
         let (from, to) = ty.bounds();
         let entry = |step: usize| {
             let value = Term::from(low.ceil() + Num::from(step));
@@ -97,9 +115,13 @@ impl<'a> Scalariser<'a> {
 
     /// The values of a type whose size is fixed.
     pub(super) fn fixed_domain(&mut self, ty: Type) -> Result<Vec<Term>> {
-        let is_fixed = self.scalar_type(ty).map(|ty| <[_; 2]>::from(ty.bounds()).iter().flatten().all(|end| end.as_number().is_some()))?;
+        let is_fixed = self
+            .scalar_type(ty)
+            .map(|ty| <[_; 2]>::from(ty.bounds()).iter().flatten().all(|end| end.as_number().is_some()))?;
         match self.domain(ty, MAX_DOMAIN)? {
-            _ if !is_fixed => self.unsupported("this size has no fixed value; give its constants one with --set"),
+            _ if !is_fixed => {
+                self.unsupported("this size has no fixed value; give its constants one with --set")
+            }
             Some(values) => Ok(values.into_iter().map(|(value, _)| value).collect()),
             None => self.unsupported(format!("this range has over {MAX_DOMAIN} values")),
         }
@@ -146,31 +168,44 @@ impl<'a> Scalariser<'a> {
             },
             Kind::Equal(a, b) => Shape::Scalar(self.shape(*a)?.equals(&self.shape(*b)?)),
             Kind::Bind(binder, local, body) => self.unroll(*binder, *local, *body)?,
-            Kind::List(_, items) => Shape::array(items.iter().map(|item| self.shape(*item)).collect::<Result<_>>()?),
+            Kind::List(_, items) => {
+                Shape::array(items.iter().map(|item| self.shape(*item)).collect::<Result<_>>()?)
+            }
             Kind::Construct(ty, tag, fields) => {
                 let mut forms = vec![Vec::new(); ty.constructors().len()];
-                forms[*tag as usize] = fields.iter().map(|field| self.shape(*field)).collect::<Result<_>>()?;
+                forms[*tag as usize] =
+                    fields.iter().map(|field| self.shape(*field)).collect::<Result<_>>()?;
                 Shape::Data(Term::int((*tag).into()), forms.into())
             }
-            Kind::Length(whole) | Kind::Tag(whole) => self.shape(*whole)?.head().map_or(Shape::Absent, Shape::Scalar),
+            Kind::Length(whole) | Kind::Tag(whole) => {
+                self.shape(*whole)?.head().map_or(Shape::Absent, Shape::Scalar)
+            }
             Kind::Field(whole, tag, at) => self.shape(*whole)?.field(*tag as usize, *at as usize).clone(),
-            Kind::Select(whole, at) => Shape::select(self.shape(*whole)?.items(), 0, self.offset(*whole, *at)?),
+            Kind::Select(whole, at) => {
+                Shape::select(self.shape(*whole)?.items(), 0, self.offset(*whole, *at)?)
+            }
             Kind::Store(whole, at, _) | Kind::Insert(whole, at, _) | Kind::Remove(whole, at) => {
                 let (old, at) = (self.shape(*whole)?, self.offset(*whole, *at)?);
                 let (length, room) = (old.head().unwrap_or(index(0)), old.items().len());
                 match term.kind() {
                     Kind::Store(.., item) => {
                         let item = self.shape(*item)?;
-                        Shape::List(length, (0..room).map(|k| Shape::ite(at.equals(index(k)), &item, old.item(k))).collect())
+                        Shape::List(
+                            length,
+                            (0..room).map(|k| Shape::ite(at.equals(index(k)), &item, old.item(k))).collect(),
+                        )
                     }
                     Kind::Insert(.., item) => {
                         let item = self.shape(*item)?;
-                        let from_here = |k: usize| Shape::ite(at.equals(index(k)), &item, old.item(k.wrapping_sub(1)));
-                        let items = (0..=room).map(|k| Shape::ite(index(k).lt(at), old.item(k), &from_here(k)));
+                        let from_here =
+                            |k: usize| Shape::ite(at.equals(index(k)), &item, old.item(k.wrapping_sub(1)));
+                        let items =
+                            (0..=room).map(|k| Shape::ite(index(k).lt(at), old.item(k), &from_here(k)));
                         Shape::List(length + index(1), items.collect())
                     }
                     _ => {
-                        let items = (1..room).map(|k| Shape::ite(index(k).le(at), old.item(k - 1), old.item(k)));
+                        let items =
+                            (1..room).map(|k| Shape::ite(index(k).le(at), old.item(k - 1), old.item(k)));
                         Shape::List(length - index(1), items.collect())
                     }
                 }
@@ -191,10 +226,14 @@ impl<'a> Scalariser<'a> {
     fn unroll(&mut self, binder: Binder, local: Local, body: Term) -> Result<Shape> {
         if binder == Binder::Array {
             let values = self.fixed_domain(local.ty)?.into_iter();
-            return values.map(|value| self.with(&[(local, value)], |inner| inner.shape(body))).collect::<Result<_>>().map(Shape::array);
+            return values
+                .map(|value| self.with(&[(local, value)], |inner| inner.shape(body)))
+                .collect::<Result<_>>()
+                .map(Shape::array);
         }
         let Some(values) = self.domain(local.ty, MAX_DOMAIN)? else {
-            return self.unsupported(format!("a quantifier's range has no fixed bounds within {MAX_DOMAIN} values"));
+            return self
+                .unsupported(format!("a quantifier's range has no fixed bounds within {MAX_DOMAIN} values"));
         };
         let mut cases = Vec::new();
         for (value, belongs) in values {
@@ -221,7 +260,9 @@ impl<'a> Scalariser<'a> {
             Kind::Var(..) => targets.push((Term::bool(true), self.shape(place)?)),
             Kind::Field(whole, tag, at) => {
                 let wholes = self.targets(*whole)?.into_iter();
-                targets.extend(wholes.map(|(when, whole)| (when, whole.field(*tag as usize, *at as usize).clone())));
+                targets.extend(
+                    wholes.map(|(when, whole)| (when, whole.field(*tag as usize, *at as usize).clone())),
+                );
             }
             Kind::Select(whole, at) => {
                 let at = self.offset(*whole, *at)?;
@@ -230,7 +271,9 @@ impl<'a> Scalariser<'a> {
                         targets.push((when, Shape::select(whole.items(), 0, at)));
                     } else {
                         let items = whole.items().iter().enumerate();
-                        targets.extend(items.map(|(k, item)| (when & at.equals(Num::from(k).into()), item.clone())));
+                        targets.extend(
+                            items.map(|(k, item)| (when & at.equals(Num::from(k).into()), item.clone())),
+                        );
                     }
                 }
             }
@@ -250,7 +293,9 @@ pub(super) fn primed(shape: &Shape) -> Shape {
     match shape {
         Shape::Scalar(value) => Shape::Scalar(prime(value)),
         Shape::List(length, items) => Shape::List(prime(length), items.iter().map(primed).collect()),
-        Shape::Data(tag, forms) => Shape::Data(prime(tag), forms.iter().map(|form| form.iter().map(primed).collect()).collect()),
+        Shape::Data(tag, forms) => {
+            Shape::Data(prime(tag), forms.iter().map(|form| form.iter().map(primed).collect()).collect())
+        }
         Shape::Absent => Shape::Absent,
     }
 }

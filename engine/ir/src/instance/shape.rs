@@ -63,7 +63,9 @@ impl Shape {
                 .collect(),
             Shape::Data(tag, forms) => (0..forms.len())
                 .flat_map(|form| (0..self.arity(form).max(other.arity(form))).map(move |at| (form, at)))
-                .map(|(form, at)| (tag.equals(Num::from(form).into()), self.field(form, at), other.field(form, at)))
+                .map(|(form, at)| {
+                    (tag.equals(Num::from(form).into()), self.field(form, at), other.field(form, at))
+                })
                 .collect(),
             Shape::Scalar(_) | Shape::Absent => Vec::new(),
         }
@@ -83,7 +85,8 @@ impl Shape {
             _ if condition.is_false() => b.clone(),
             (Shape::Scalar(x), Shape::Scalar(y)) => Shape::Scalar(head(x, y)),
             (Shape::List(x, xs), Shape::List(y, ys)) => {
-                let items = (0..xs.len().max(ys.len())).map(|at| Shape::ite(condition, a.item(at), b.item(at)));
+                let items =
+                    (0..xs.len().max(ys.len())).map(|at| Shape::ite(condition, a.item(at), b.item(at)));
                 Shape::List(head(x, y), items.collect())
             }
             (Shape::Data(x, forms), Shape::Data(y, _)) => {
@@ -134,9 +137,13 @@ impl Shape {
             too_long.push(present & length.gt(Num::from(room.len()).into()));
         }
         if value.head().is_some() {
-            too_long.extend(value.zip(self).into_iter().map(|(has, part, slot)| slot.receive(part, present & has, pairs)));
+            too_long.extend(
+                value.zip(self).into_iter().map(|(has, part, slot)| slot.receive(part, present & has, pairs)),
+            );
         } else {
-            too_long.extend(self.zip(value).into_iter().map(|(_, slot, part)| slot.receive(part, present, pairs)));
+            too_long.extend(
+                self.zip(value).into_iter().map(|(_, slot, part)| slot.receive(part, present, pairs)),
+            );
         }
         Term::any(too_long)
     }
@@ -146,10 +153,13 @@ impl Shape {
         let head = self.head().and_then(|head| evaluator.value(head).ok()).unwrap_or(Value::Bool(false));
         let position = head.as_number().and_then(Num::to_usize).unwrap_or(0);
         match self {
-            Shape::List(_, items) => Value::List(items.iter().take(position).map(|item| item.value(evaluator)).collect()),
-            Shape::Data(_, forms) => {
-                Value::Data(position as u32, forms[position].iter().map(|field| field.value(evaluator)).collect())
+            Shape::List(_, items) => {
+                Value::List(items.iter().take(position).map(|item| item.value(evaluator)).collect())
             }
+            Shape::Data(_, forms) => Value::Data(
+                position as u32,
+                forms[position].iter().map(|field| field.value(evaluator)).collect(),
+            ),
             Shape::Scalar(_) | Shape::Absent => head,
         }
     }
@@ -157,8 +167,12 @@ impl Shape {
     /// Gives each variable of this layout that the value uses its part of the value.
     pub(super) fn spread(&self, value: &Value, scalars: &mut [Option<Value>]) -> Option<()> {
         let (head, slots) = match (self, value) {
-            (Shape::List(_, room), Value::List(items)) => (Num::from(items.len()).into(), room.get(..items.len())?),
-            (Shape::Data(_, forms), Value::Data(tag, _)) => (Num::int((*tag).into()).into(), &forms[*tag as usize][..]),
+            (Shape::List(_, room), Value::List(items)) => {
+                (Num::from(items.len()).into(), room.get(..items.len())?)
+            }
+            (Shape::Data(_, forms), Value::Data(tag, _)) => {
+                (Num::int((*tag).into()).into(), &forms[*tag as usize][..])
+            }
             _ => (value.clone(), &[][..]),
         };
         if let Some(variable) = self.head()?.as_var() {

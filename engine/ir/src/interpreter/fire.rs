@@ -107,11 +107,17 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The places that these moves leave open, each with what it holds among the values `after`.
-    pub fn chosen_as_in(&self, state: &State, moves: &[Move], after: &[Value]) -> Result<Vec<(Place, Value)>, Refusal> {
+    pub fn chosen_as_in(
+        &self,
+        state: &State,
+        moves: &[Move],
+        after: &[Value],
+    ) -> Result<Vec<(Place, Value)>, Refusal> {
         let mut chosen = Vec::new();
         for one in moves {
             for open in &self.transition(one).chosen {
-                let place = Evaluator::of(state).with(self.bindings(state, one)?, |inner| inner.place(open.term))?;
+                let place =
+                    Evaluator::of(state).with(self.bindings(state, one)?, |inner| inner.place(open.term))?;
                 let entry = place.read(after).map(|value| (place.clone(), value.clone()));
                 chosen.extend(entry.filter(|entry| !chosen.contains(entry)));
             }

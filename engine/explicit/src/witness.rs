@@ -1,0 +1,118 @@
+//! From packed states back to the actions of the model, and to traces that the interpreter accepts.
+
+use polytick_ir::{
+    Action, Firing, Interpreter, Move, Num, Phase, Property, Refusal, Remark, State, Tick, Trace, Value,
+};
+
+use crate::exact::{Application, Outcome, updated};
+use crate::program::{Program, Purpose};
+
+impl Program<'_> {
+    /// The state of the system that these values stand for.
+    pub(crate) fn lift(&self, values: &[Value], time: Num) -> State {
+        let must_dwell = self.instance.positive_dwell && values.last() == Some(&Value::Bool(false));
+        State {
+            time: self.instance.now.and_then(|now| values[now.index()].as_number()).cloned().unwrap_or(time),
+            values: self.instance.lift(values),
+            phase: if must_dwell { Phase::Dwelling } else { Phase::Free },
+        }
+    }
+
+    /// The action that an application of a rule stands for; none for a rule that only watches.
+    pub(crate) fn action(
+        &self,
+        values: &[Value],
+        found: &mut Application,
+    ) -> Result<Option<Action>, Refusal> {
+        let (rule, evaluator) = (&self.rules[found.rule], &mut *found.evaluator);
+        Ok(match (&rule.purpose, &found.delay) {
+            (Purpose::Tick { rates }, Some(duration)) => {
+                let rates = rates.iter().map(|(place, rate)| Ok((place.clone(), evaluator.number(*rate)?)));
+                Some(Action::Tick(Tick {
+                    duration: duration.clone(),
+                    rates: rates.collect::<Result<_, Refusal>>()?,
+                    ends: true,
+                }))
+            }
+            (Purpose::Fire { rendezvous, moves }, _) => {
+                let mut firing = Firing { rendezvous: rendezvous.clone(), ..Firing::default() };
+                for one in moves {
+                    if evaluator.holds(one.condition)? {
+                        let arguments = one
+                            .arguments
+                            .iter()
+                            .map(|argument| evaluator.value(*argument))
+                            .collect::<Result<_, _>>()?;
+                        firing.moves.push(Move {
+                            component: one.component,
+                            member: one.member.clone(),
+                            transition: one.transition,
+                            arguments,
+                        });
+                    }
+                }
+                let interpreter = Interpreter::new(self.system);
+                if firing.moves.iter().any(|one| !interpreter.transition(one).chosen.is_empty()) {
+                    let after = self.instance.lift(&updated(evaluator, rule, values)?);
+                    firing.chosen =
+                        interpreter.chosen_as_in(&self.lift(values, Num::ZERO), &firing.moves, &after)?;
+                }
+                Some(Action::Fire(firing))
+            }
+            _ => None,
+        })
+    }
+
+    /// The first action in a state that is as wanted.
+    fn find_action(
+        &self,
+        values: &[Value],
+        is_wanted: impl Fn(&Application) -> bool,
+    ) -> Result<Option<Action>, Refusal> {
+        let mut action = None;
+        self.apply(
+            values,
+            |rule| self.rules[rule].has_successor(),
+            |mut found| {
+                if action.is_none() && is_wanted(&found) {
+                    action = self.action(values, &mut found)?;
+                }
+                Ok::<_, Refusal>(())
+            },
+        )?;
+        Ok(action)
+    }
+
+    /// The trace along a path of timed states, if the interpreter agrees that it answers the property.
+    pub(crate) fn trace(&self, path: &[(Num, Vec<Value>)], property: &Property) -> Result<Trace, Remark> {
+        let rejected = |why: String| {
+            Remark::new(
+                property.span,
+                format!("the reference interpreter rejects the trace that was found: {why}"),
+            )
+        };
+        let mut actions = Vec::new();
+        for ((time, values), (later, next)) in path.iter().zip(&path[1..]) {
+            let leads_on = |found: &Application| {
+                matches!(&found.outcome, Outcome::Holds(reached) if reached == next)
+                    && time + found.delay.clone().unwrap_or_default() == *later
+            };
+            let action =
+                self.find_action(values, leads_on).map_err(|refusal| rejected(refusal.to_string()))?;
+            actions.push(action.ok_or_else(|| rejected("no step joins two of its states".into()))?);
+        }
+        if let polytick_ir::Claim::WellDefined = property.claim {
+            let failing =
+                self.find_action(&path[path.len() - 1].1, |found| matches!(found.outcome, Outcome::Fault));
+            actions.extend(failing.map_err(|refusal| rejected(refusal.to_string()))?);
+        }
+        let interpreter = Interpreter::new(self.system);
+        let trace = interpreter.run(&self.lift(&path[0].1, path[0].0.clone()), actions, Vec::new());
+        let trace = trace.map_err(|rejection| rejected(rejection.to_string()))?;
+        match interpreter.shows(&trace, property) {
+            Ok(true) => Ok(trace),
+            Ok(false) => Err(rejected("it does not end in such a state".into())),
+            Err(refusal) => Err(rejected(refusal.to_string())),
+        }
+    }
+}
