@@ -1,2 +1,9 @@
-//! The command line.
-fn main() {}
+//! The `polytick` command.
+
+#![forbid(unsafe_code)]
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run().into()
+}

@@ -42,6 +42,12 @@ pub struct Notation<'a> {
 impl<'a> Notation<'a> {
     /// The notation of this system.
     pub fn new(system: &'a System) -> Notation<'a> {
-        Notation { system, interpreter: Interpreter::new(system) }
+        Notation::restarted(system, system)
+    }
+
+    /// The notation of `system`, for the runs of a copy that only starts elsewhere. A start may pin a
+    /// symbolic parameter down, and its value is still shown.
+    pub fn restarted(system: &'a System, copy: &'a System) -> Notation<'a> {
+        Notation { system, interpreter: Interpreter::new(copy) }
     }
 }

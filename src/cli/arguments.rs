@@ -1,0 +1,173 @@
+//! The commands and their options. The doc comments are the help text.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use polytick::ir::Num;
+use polytick::verify::{Engine, StepSize};
+
+const EXIT_STATUS: &str = "Exit status: 1 if anything is violated; else 3 if anything is unknown, or bounded by \
+    a scope that was not asked for; else 0. An error in the input or the call gives 2.";
+
+/// A model checker for concurrent systems with discrete and continuous behaviour.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object in place of text
+    #[arg(long, global = true, help_heading = "Limits and output")]
+    pub json: bool,
+    /// End with what is known after this long [default: no limit]
+    #[arg(long, global = true, help_heading = "Limits and output", value_name = "SECONDS")]
+    #[arg(value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// End with what is known at this size, such as 512MiB or 4G [default: most of what is free]
+    #[arg(long, global = true, help_heading = "Limits and output", value_name = "SIZE", value_parser = bytes)]
+    pub memory: Option<u64>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Decide the properties of a model
+    #[command(after_help = EXIT_STATUS)]
+    Check(Check),
+    /// Follow one run: random, scripted, or stepped by hand
+    Simulate(Simulate),
+    /// Run stored traces again on the reference interpreter
+    Replay(Replay),
+}
+
+/// The model, and what is changed about it or asked of it.
+#[derive(Args)]
+pub struct ModelOptions {
+    /// The model, a .mhots file
+    pub model: PathBuf,
+    /// Only this property, which may be deadlock_free or timelock_free (repeatable)
+    #[arg(long = "property", value_name = "NAME")]
+    pub properties: Vec<String>,
+    /// A candidate in place of the model's properties (repeatable)
+    #[arg(long = "invariant", value_name = "EXPR", allow_hyphen_values = true)]
+    pub invariants: Vec<String>,
+    /// A file of named candidates in place of the model's properties
+    #[arg(long, value_name = "FILE")]
+    pub lemmas: Option<PathBuf>,
+    /// Start where this holds; what it does not mention keeps its initial value
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub init: Option<String>,
+    /// Start from the last state of a stored trace
+    #[arg(long, value_name = "TRACE.json", conflicts_with = "init")]
+    pub from: Option<PathBuf>,
+    /// Override a constant (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Treat a constant as arbitrary (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub any: Vec<String>,
+}
+
+/// How time is sampled.
+#[derive(Args)]
+pub struct Sampling {
+    /// Sample time in steps of Q, or with `max` up to the next change of a condition
+    #[arg(long, value_name = "Q|max", value_parser = step_size, allow_negative_numbers = true)]
+    pub step: Option<StepSize>,
+    /// Only the states earlier than T; the step defaults to 1
+    #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
+    pub before: Option<Num>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    /// Which engine decides; --step and --before select the explicit one
+    #[arg(long, value_enum, default_value_t = EngineName::Auto)]
+    pub engine: EngineName,
+    /// Use no reductions, so that the count of states is exact
+    #[arg(long)]
+    pub no_reduce: bool,
+    /// Find up to N traces for each property
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
+    pub solutions: NonZeroUsize,
+    /// The most threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum EngineName {
+    /// Those that suit the model; ends on its own
+    Auto,
+    /// Enumeration of untimed or time-sampled states
+    Explicit,
+}
+
+impl From<EngineName> for Engine {
+    fn from(name: EngineName) -> Engine {
+        match name {
+            EngineName::Auto => Engine::Auto,
+            EngineName::Explicit => Engine::Explicit,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    /// Take these steps first, such as 'enter(0); tick(4); press(0, brake)'
+    #[arg(long, value_name = "STEPS")]
+    pub script: Option<String>,
+    /// Then take this many random steps [default: 100; 10000 with --before; 0 with --script or --interactive]
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u64>,
+    /// Then take steps by hand
+    #[arg(long)]
+    pub interactive: bool,
+    /// Decides every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Also write the run as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    /// The output of `check --json` or `simulate --json`, one result of it, or one trace
+    #[arg(value_name = "TRACE.json")]
+    pub trace: PathBuf,
+}
+
+fn positive(text: &str) -> Result<Num, String> {
+    let number = text.parse::<Num>().map_err(|error| error.to_string())?;
+    if number.is_positive() { Ok(number) } else { Err("it must be above zero".into()) }
+}
+
+fn step_size(text: &str) -> Result<StepSize, String> {
+    if text == "max" { Ok(StepSize::Max) } else { positive(text).map(StepSize::Fixed) }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    Ok(Duration::try_from_secs_f64(positive(text)?.to_f64()).unwrap_or(Duration::MAX))
+}
+
+fn bytes(text: &str) -> Result<u64, String> {
+    let size = text.parse::<ByteSize>().ok().map(|size| size.as_u64()).filter(|bytes| *bytes > 0);
+    size.ok_or_else(|| "expected a size such as 512MiB or 4G".into())
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE, such as N=3")?;
+    Ok((name.trim().into(), value.trim().into()))
+}

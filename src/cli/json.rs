@@ -1,0 +1,76 @@
+//! The object that `--json` prints.
+
+use polytick::frontends::Diagnostics;
+use polytick::record::{Entry, Fields, Inputs, SCHEMA};
+use polytick::verify::{Outcome, Report};
+use serde::Serialize;
+
+use super::console;
+use super::subject::Subject;
+
+#[derive(Serialize)]
+struct Document<'a, More> {
+    schema: u64,
+    model: String,
+    inputs: &'a Inputs,
+    warnings: Vec<String>,
+    stats: Stats,
+    results: Vec<PropertyResult<'a>>,
+    #[serde(flatten)]
+    more: More,
+}
+
+#[derive(Serialize)]
+struct Stats {
+    states: u64,
+    transitions: u64,
+    seconds: f64,
+}
+
+#[derive(Serialize)]
+struct PropertyResult<'a> {
+    property: &'a str,
+    verdict: String,
+    engine: &'a str,
+    scope: Fields,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    /// Repeated beside a trace, so that the result can be replayed on its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inputs: Option<&'a Inputs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Vec<Entry>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    more_traces: Vec<Vec<Entry>>,
+}
+
+/// Prints a report, with the fields of `more` after those that all commands have.
+pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result<(), Diagnostics> {
+    let stats = &report.stats;
+    let document = Document {
+        schema: SCHEMA,
+        model: subject.path.display().to_string(),
+        inputs: &subject.inputs,
+        warnings: report.warnings.iter().map(|warning| subject.describe(warning)).collect(),
+        stats: Stats { states: stats.states, transitions: stats.transitions, seconds: stats.seconds },
+        results: report.outcomes.iter().map(|outcome| result(subject, outcome)).collect(),
+        more,
+    };
+    let text = serde_json::to_string_pretty(&document)
+        .map_err(|error| Diagnostics::unplaced(format!("cannot write JSON: {error}")))?;
+    console::print(&(text + "\n"))
+}
+
+fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> {
+    let mut traces = outcome.traces.iter().map(|trace| subject.notation().record(trace));
+    PropertyResult {
+        property: &outcome.property,
+        verdict: outcome.verdict.to_string(),
+        engine: outcome.engine,
+        scope: subject.scope_of(outcome),
+        reason: outcome.reason.as_ref().map(|reason| subject.describe(reason)),
+        inputs: outcome.traces.first().map(|_| &subject.inputs),
+        trace: traces.next(),
+        more_traces: traces.collect(),
+    }
+}

@@ -1,0 +1,61 @@
+//! The command line: arguments in, reports out.
+
+mod arguments;
+mod check;
+mod console;
+mod interactive;
+mod json;
+mod progress;
+mod replay;
+mod simulate;
+mod subject;
+mod text;
+
+use clap::Parser;
+use polytick::frontends::Diagnostics;
+use polytick::verify::Budget;
+
+use arguments::{Arguments, Command};
+
+/// The exit status for an error in the input or the call.
+const BAD_INPUT: u8 = 2;
+/// The exit status for an answer that is left open.
+const UNDECIDED: u8 = 3;
+/// What shells report for a process that Ctrl-C ended.
+const ABORTED: i32 = 130;
+
+/// What every command is given besides its own options.
+struct Context {
+    budget: Budget,
+    json: bool,
+}
+
+/// Runs the command that the process was called with, and gives its exit status.
+pub fn run() -> u8 {
+    let Arguments { command, json, timeout, memory } = Arguments::parse();
+    let context = Context { budget: Budget::new(timeout, memory), json };
+    interrupt_on_signal(context.budget.clone());
+    let status = match command {
+        Command::Check(options) => check::run(options, &context),
+        Command::Simulate(options) => simulate::run(options, &context),
+        Command::Replay(options) => replay::run(options, &context),
+    };
+    status.unwrap_or_else(|errors: Diagnostics| {
+        console::note(errors);
+        BAD_INPUT
+    })
+}
+
+/// The first signal ends the run with what it knows; the second ends the process.
+fn interrupt_on_signal(budget: Budget) {
+    let mut was_signalled = false;
+    let installed = ctrlc::set_handler(move || {
+        if std::mem::replace(&mut was_signalled, true) {
+            std::process::exit(ABORTED);
+        }
+        budget.interrupt();
+    });
+    if let Err(error) = installed {
+        console::warn(format!("Ctrl-C will end the run without a report: {error}"));
+    }
+}

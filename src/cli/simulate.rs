@@ -1,0 +1,109 @@
+//! `polytick simulate`.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Instant;
+
+use polytick::frontends::Diagnostics;
+use polytick::ir::{Num, Property, Remark, Span};
+use polytick::record::{Entry, table, write_csv};
+use polytick::simulation::{Plan, Simulation, Stop, findings, select_properties};
+use polytick::verify::{Report, Stats, StepSize};
+use serde::Serialize;
+
+use super::arguments::Simulate;
+use super::subject::Subject;
+use super::{Context, UNDECIDED, console, interactive, json, text};
+
+const USUAL_STEPS: u64 = 100;
+/// A time bound usually ends the run first, but time need not pass.
+const STEPS_UNDER_TIME_BOUND: u64 = 10_000;
+
+#[derive(Serialize)]
+struct Run {
+    /// A string, since many readers of JSON round large numbers.
+    seed: String,
+    stop: String,
+    trace: Vec<Entry>,
+}
+
+pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
+    let started = Instant::now();
+    let subject = Subject::load(&options.model, Default::default())?;
+    let error = |why| subject.error(why);
+    let properties = select_properties(&subject.system, &options.model.properties).map_err(error)?;
+    let plan = Plan {
+        step: options.sampling.step.clone().unwrap_or(StepSize::Fixed(Num::ONE)),
+        before: options.sampling.before.clone(),
+        seed: options.seed,
+        budget: context.budget.clone(),
+    };
+    let mut simulation = Simulation::new(&subject.system, plan).map_err(error)?;
+    // Opened first, so that a bad path does not cost a session of steps by hand.
+    let csv = options
+        .csv
+        .as_deref()
+        .map(|path| Ok((path, File::create(path).map_err(|why| unwritable(path, why))?)));
+    let csv = csv.transpose()?;
+    let stop = drive(&mut simulation, &subject, &properties, &options, context);
+
+    let trace = simulation.trace();
+    let entries = subject.notation().record(trace);
+    let outcomes = findings(&subject.system, trace, &properties, "simulate").map_err(error)?;
+    if let Some((path, file)) = csv {
+        write_csv(&entries, file).map_err(|why| unwritable(path, why))?;
+    }
+    if !context.json {
+        console::print(&table(&entries, &text::landmarks(&outcomes)))?;
+    }
+    let stop = stop.map_err(error)?;
+    let ending = format!("the run ends {}: {stop}", text::end_of(&subject, trace));
+    let steps = trace.steps.len() as u64;
+    let report = Report {
+        outcomes,
+        warnings: (stop == Stop::Stuck).then(|| Remark::new(Span::default(), &ending)).into_iter().collect(),
+        stats: Stats { states: steps + 1, transitions: steps, seconds: started.elapsed().as_secs_f64() },
+    };
+    if context.json {
+        json::print(
+            &subject,
+            &report,
+            Run { seed: options.seed.to_string(), stop: stop.to_string(), trace: entries },
+        )?;
+    } else {
+        let verdicts = text::verdicts(&subject, &report.outcomes);
+        console::print(&format!("\n{verdicts}{ending} (seed {})\n", options.seed))?;
+    }
+    Ok(match (report.exit_status(), stop) {
+        (0, Stop::Exhausted(_)) => UNDECIDED,
+        (status, _) => status,
+    })
+}
+
+/// The script, then the random steps, then the steps by hand.
+fn drive(
+    simulation: &mut Simulation,
+    subject: &Subject,
+    properties: &[Property],
+    options: &Simulate,
+    context: &Context,
+) -> Result<Stop, Remark> {
+    let usual_steps = match options.sampling.before {
+        _ if options.script.is_some() || options.interactive => 0,
+        Some(_) => STEPS_UNDER_TIME_BOUND,
+        None => USUAL_STEPS,
+    };
+    let mut stop = simulation.follow(options.script.as_deref().unwrap_or_default())?;
+    if stop == Stop::Done {
+        stop = simulation.wander(options.steps.unwrap_or(usual_steps))?;
+    }
+    if options.interactive {
+        interactive::run(simulation, subject, properties, &context.budget)
+    } else {
+        Ok(stop)
+    }
+}
+
+fn unwritable(path: &Path, why: impl std::fmt::Display) -> Diagnostics {
+    Diagnostics::unplaced(format!("cannot write `{}`: {why}", path.display()))
+}

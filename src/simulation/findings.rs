@@ -1,0 +1,84 @@
+//! What one run shows about properties, as the reference interpreter judges its states.
+
+use polytick_ir::{Action, Claim, Interpreter, Property, Refusal, Remark, System, Trace, unknown_name};
+use polytick_verify::{Outcome, Verdict};
+
+/// The properties with these names, or all the declared ones if none is named; then `well_defined`.
+pub fn select_properties(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
+    let built_in = Property::built_in();
+    let known = || system.properties.iter().chain(&built_in).map(|property| property.name.as_str());
+    if let Some(unknown) = names.iter().find(|name| known().all(|known| known != *name)) {
+        return Err(super::unplaced(unknown_name("property", unknown, known())));
+    }
+    let declared =
+        system.properties.iter().filter(|property| names.is_empty() || names.contains(&property.name));
+    let is_wanted =
+        |property: &&Property| matches!(property.claim, Claim::WellDefined) || names.contains(&property.name);
+    Ok(declared.chain(built_in.iter().filter(is_wanted)).cloned().collect())
+}
+
+/// An outcome for each property that the run refutes or witnesses, with the shortest part of the run
+/// that does. Conditions are judged in the states of the run, and locks in its last state.
+pub fn findings(
+    system: &System,
+    trace: &Trace,
+    properties: &[Property],
+    engine: &'static str,
+) -> Result<Vec<Outcome>, Remark> {
+    // A fault in a property that was not asked for is no finding.
+    let asked = System { properties: properties.to_vec(), ..system.clone() };
+    let interpreter = Interpreter::new(&asked);
+    let mut found: Vec<Option<Trace>> = vec![None; properties.len()];
+    for (steps, state) in trace.states().enumerate() {
+        let is_last = steps == trace.steps.len();
+        let instant =
+            Trace { initial: state.clone(), steps: Vec::new(), fault: None, completion: Vec::new() };
+        for (property, found) in properties.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
+            let is_lock = matches!(property.claim, Claim::DeadlockFree | Claim::TimelockFree);
+            if is_lock && !is_last {
+                continue;
+            }
+            match interpreter.shows(if is_last { trace } else { &instant }, property) {
+                Ok(true) => *found = Some(prefix(trace, steps)),
+                Ok(false) | Err(Refusal::Fault(_) | Refusal::Disabled(_)) => {}
+                Err(Refusal::Unsupported(why)) => return Err(why),
+            }
+        }
+    }
+    let outcome = |property: &Property, trace: Trace| Outcome {
+        property: property.name.clone(),
+        verdict: if matches!(property.claim, Claim::Reachable(_)) {
+            Verdict::Proved
+        } else {
+            Verdict::Violated
+        },
+        engine,
+        scope: Vec::new(),
+        scope_was_asked: true,
+        reason: matches!(property.claim, Claim::WellDefined).then(|| interpreter.fault_of(&trace)).flatten(),
+        traces: vec![trace],
+    };
+    Ok(properties.iter().zip(found).filter_map(|(property, trace)| Some(outcome(property, trace?))).collect())
+}
+
+/// The first steps of a run, as a run: the ticks that finish its last time step are its completion.
+fn prefix(trace: &Trace, steps: usize) -> Trace {
+    if steps == trace.steps.len() {
+        return trace.clone();
+    }
+    let (taken, rest) = trace.steps.split_at(steps);
+    let mut is_inside =
+        matches!(taken.last().map(|step| &step.action), Some(Action::Tick(tick)) if !tick.ends);
+    let ticks = rest.iter().map_while(|step| match &step.action {
+        Action::Tick(tick) => Some(tick),
+        Action::Fire(_) => None,
+    });
+    let completion =
+        ticks.chain(&trace.completion).take_while(|tick| std::mem::replace(&mut is_inside, !tick.ends));
+    Trace {
+        initial: trace.initial.clone(),
+        steps: taken.to_vec(),
+        fault: None,
+        completion: completion.cloned().collect(),
+    }
+}
