@@ -10,6 +10,7 @@ mod instance;
 mod intern;
 mod interpreter;
 mod property;
+pub mod script;
 mod source;
 mod system;
 mod term;
