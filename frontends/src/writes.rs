@@ -1,13 +1,7 @@
-//! Conditional assignments as the IR's unconditional, simultaneous updates.
-//!
-//! Where its condition fails, an assignment gives its place the value that the place would have had
-//! without it. That is not always the old value, since another assignment may reach the same place;
-//! so two updates disagree only where two assignments that are both carried out disagree.
+//! Assignments in branches, as the IR's conditional updates.
 
 use ahash::AHashMap;
-use polytick_ir::{Kind, Span, Term, Update, descend};
-
-use crate::definedness::fits;
+use polytick_ir::{Kind, Span, Term, Update};
 
 /// `place := value`, where a condition holds.
 #[derive(Clone, Copy)]
@@ -90,55 +84,8 @@ fn either(condition: Term, then: Vec<Write>, otherwise: Vec<Write>) -> Vec<Write
     writes
 }
 
-impl Write {
-    /// The update that has the effect of this write, among all of its transition to the same variable.
-    pub(crate) fn update(&self, all: &[&Write]) -> Update {
-        let (mut place, mut value) = (self.place, self.value);
-        if !self.condition.is_true() {
-            place = self.anchor();
-            let others = all.iter().copied().filter(|other| !std::ptr::eq(*other, self));
-            value = others.chain([self]).fold(place, |value, write| write.applied_to(place, value));
-        }
-        Update { place: place.into(), value: value.into(), span: self.span }
-    }
-
-    /// The smallest part around the place that exists even where the condition fails.
-    pub(crate) fn anchor(&self) -> Term {
-        let (mut place, steps) = split(self.place);
-        for step in steps {
-            if matches!(step, Step::Item(position) if !fits(place.positions(), position).is_true()) {
-                break;
-            }
-            place = follow(place, &[step]);
-        }
-        place
-    }
-
-    /// What this write makes of the value of some place.
-    fn applied_to(&self, place: Term, value: Term) -> Term {
-        let touches = overlap(place, self.place);
-        if touches.is_false() {
-            return value;
-        }
-        let (to_place, to_own) = (split(place).1, split(self.place).1);
-        let changed = match to_place.get(to_own.len()..) {
-            Some(further) => follow(self.value, further),
-            None => replace(value, &to_own[to_place.len()..], self.value),
-        };
-        Term::ite(self.condition & touches, changed, value)
-    }
-}
-
-/// A value with the part that the steps lead to replaced.
-fn replace(whole: Term, steps: &[Step], part: Term) -> Term {
-    let Some((step, further)) = steps.split_first() else { return part };
-    let inner = descend(|| replace(follow(whole, &[*step]), further, part));
-    match *step {
-        Step::Item(position) => whole.store(position, inner),
-        Step::Field(position) => {
-            let count = whole.ty().constructors()[0].fields.len() as u32;
-            let fields = (0..count).map(|at| if at == position { inner } else { whole.field(0, at) });
-            Term::construct(whole.ty(), 0, fields)
-        }
+impl From<Write> for Update {
+    fn from(Write { condition, place, value, span }: Write) -> Update {
+        Update { when: condition, place: place.into(), value: value.into(), span }
     }
 }

@@ -6,6 +6,9 @@ use crate::StepSize;
 use crate::max_step::next_moment;
 use crate::program::{Program, Purpose, Rule};
 
+/// One state can take seconds, where a rule has millions of ways.
+const WAYS_BETWEEN_CHECKS: usize = 256;
+
 /// What a rule does in a state, for one value of its choices.
 pub(crate) enum Outcome {
     /// The guard holds. A rule with no successor gives no values.
@@ -30,11 +33,15 @@ impl Program<'_> {
         &self,
         state: &[Value],
         wanted: impl Fn(usize) -> bool,
+        keep_going: impl Fn() -> Result<(), E>,
         mut report: impl FnMut(Application) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut evaluator = Evaluator::new(state, Num::ZERO).with_running_clock();
         for (position, rule) in self.rules.iter().enumerate().filter(|(position, _)| wanted(*position)) {
             for way in 0..rule.ways() {
+                if (way + 1) % WAYS_BETWEEN_CHECKS == 0 {
+                    keep_going()?;
+                }
                 let picks = rule
                     .choices
                     .iter()

@@ -9,6 +9,7 @@ mod exact;
 mod job;
 mod layout;
 mod max_step;
+mod pass;
 mod program;
 mod sampler;
 mod scale;

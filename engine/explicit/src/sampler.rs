@@ -65,6 +65,7 @@ impl<'a> Sampler<'a> {
         program.apply(
             &values,
             |rule| program.rules[rule].has_successor(),
+            || Ok(()),
             |mut found| {
                 fits &= !matches!(found.outcome, Outcome::Outgrows);
                 actions.extend(program.action(&values, &mut found)?);

@@ -65,10 +65,13 @@ pub(crate) struct Interest<'a> {
     /// For each property; empty for none, and then for no vacuity either.
     pub(crate) goals: &'a [bool],
     pub(crate) faults: bool,
+    /// Leaves out successors that do not fit the layout, as no stored state is among them.
+    pub(crate) stored_only: bool,
 }
 
 impl Interest<'_> {
-    pub(crate) const NONE: Interest<'static> = Interest { goals: &[], faults: false };
+    pub(crate) const NONE: Interest<'static> = Interest { goals: &[], faults: false, stored_only: false };
+    pub(crate) const RETRACING: Interest<'static> = Interest { stored_only: true, ..Interest::NONE };
 }
 
 impl Stepper {
@@ -177,21 +180,26 @@ impl Stepper {
     ) -> Result<(), Obstacle> {
         let Runner { program, layout, budget, .. } = runner;
         let (sightings, mut held) = (&mut self.sightings, Vec::new());
+        let keep_going = || budget.check().map_err(Obstacle::Exhausted);
+        let pack = |next, words: &mut Vec<u64>| match pack(layout, next, words) {
+            Err(_) if interest.stored_only => Ok(()),
+            packed => packed,
+        };
         for (state, words) in states.chunks_exact(layout.width).enumerate() {
-            budget.check().map_err(Obstacle::Exhausted)?;
+            keep_going()?;
             let wanted = |rule| is_wanted(program, rule, interest, &self.has_held);
-            program.apply(&layout.decode(words), wanted, |found| {
+            program.apply(&layout.decode(words), wanted, keep_going, |found| {
                 held.extend(matches!(found.outcome, Outcome::Holds(_)).then_some(found.rule));
                 match (found.outcome, &program.rules[found.rule].purpose, found.delay) {
                     (Outcome::Fault, ..) => sightings.faults.extend(interest.faults.then_some(state)),
                     (Outcome::Outgrows, ..) => sightings.outgrows = true,
                     (Outcome::Holds(next), Purpose::Fire { .. }, _) => {
                         sightings.can_fire[state] = 1;
-                        pack(layout, next, &mut successors.now)?;
+                        pack(next, &mut successors.now)?;
                     }
                     (Outcome::Holds(next), Purpose::Tick { .. }, Some(delay)) => {
                         sightings.can_tick[state] = 1;
-                        pack(layout, next, successors.after(&delay))?;
+                        pack(next, successors.after(&delay))?;
                     }
                     (_, Purpose::Goal(goal), _) if interest.goals[*goal] => {
                         sightings.answers.push((*goal, state))

@@ -73,6 +73,7 @@ impl Program<'_> {
         self.apply(
             values,
             |rule| self.rules[rule].has_successor(),
+            || Ok(()),
             |mut found| {
                 if action.is_none() && is_wanted(&found) {
                     action = self.action(values, &mut found)?;

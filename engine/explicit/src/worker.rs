@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ahash::AHashSet;
-use polytick_ir::{Interpreter, Value};
+use polytick_ir::{Interpreter, Refusal, State, Value};
 use polytick_search::{Expander, Successors};
 
 use crate::stepper::{Interest, Obstacle, Runner, Stepper};
@@ -98,7 +98,7 @@ impl Expander for Worker<'_> {
 
     fn expand(&mut self, states: &[u64], successors: &mut Successors) -> Result<(), Pause> {
         let Some(orders) = self.orders else {
-            return Ok(self.notes.stepper.step(self.runner, states, Interest::NONE, successors)?);
+            return Ok(self.notes.stepper.step(self.runner, states, Interest::RETRACING, successors)?);
         };
         let width = self.runner.layout.width;
         self.notes.expanded += (states.len() / width) as u64;
@@ -106,7 +106,11 @@ impl Expander for Worker<'_> {
             return Err(Pause::WarmedUp);
         }
         let is_open = |goal: Option<usize>| goal.filter(|goal| orders.open[*goal]);
-        let interest = Interest { goals: &orders.open, faults: is_open(orders.well_defined).is_some() };
+        let interest = Interest {
+            goals: &orders.open,
+            faults: is_open(orders.well_defined).is_some(),
+            ..Interest::NONE
+        };
         self.notes.stepper.step(self.runner, states, interest, successors)?;
         let sightings = &mut self.notes.stepper.sightings;
         if sightings.outgrows {
@@ -161,33 +165,28 @@ impl Worker<'_> {
             return Ok(());
         }
         let interpreter = Interpreter::new(program.system);
-        let may_be_missed = !program.instance.timed || program.has_free_rates || program.on_grid;
-        let confirm = |lock: &mut Lock,
-                       words: &[u64],
-                       test: fn(
-            &Interpreter<'_>,
-            &polytick_ir::State,
-        ) -> Result<bool, polytick_ir::Refusal>| {
-            let verdict = test(&interpreter, &program.lift(&layout.decode(words), Default::default()));
-            lock.confirmations += 1;
-            lock.found |= verdict == Ok(true);
-            lock.suspected |= verdict.is_err() || (verdict == Ok(false) && may_be_missed);
-            verdict == Ok(true)
-        };
+        let confirm =
+            |lock: &mut Lock, words: &[u64], judge: &dyn Fn(&State) -> Result<Option<bool>, Refusal>| {
+                let verdict = judge(&program.lift(&layout.decode(words), Default::default())).ok().flatten();
+                lock.confirmations += 1;
+                lock.found |= verdict == Some(true);
+                lock.suspected |= verdict.is_none();
+                verdict == Some(true)
+            };
         for (state, words) in states.chunks_exact(layout.width).enumerate() {
             let sightings = &self.notes.stepper.sightings;
             let (can_fire, can_tick) = (sightings.can_fire[state] != 0, sightings.can_tick[state] != 0);
             if !can_fire
                 && !can_tick
                 && seeks_deadlock(self.notes)
-                && confirm(&mut self.notes.deadlock, words, |i, s| i.is_deadlock(s))
+                && confirm(&mut self.notes.deadlock, words, &|state| interpreter.judge_deadlock(state))
             {
                 answers.extend(deadlock.map(|goal| (goal, state)));
             }
             if !can_tick
                 && seeks_timelock(self.notes)
                 && self.never_ticks(words, timelock.is_some())?
-                && confirm(&mut self.notes.timelock, words, |i, s| i.is_timelock(s))
+                && confirm(&mut self.notes.timelock, words, &|state| interpreter.judge_timelock(state))
             {
                 answers.extend(timelock.map(|goal| (goal, state)));
             }

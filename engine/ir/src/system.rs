@@ -175,6 +175,8 @@ pub struct Transition {
 /// `place := value`, both read in the state before the step.
 #[derive(Clone, Debug)]
 pub struct Update {
+    /// The write happens only where this holds. The checks of the place and the value always count.
+    pub when: Term,
     /// A variable, or an item or a record's field of a place.
     pub place: Checked,
     /// What it becomes.
@@ -352,6 +354,7 @@ impl Transition {
             .chain(updates)
             .chain(&self.chosen)
             .flat_map(Checked::terms)
+            .chain(self.updates.iter().map(|update| update.when))
             .chain(bounds)
     }
 }

@@ -18,7 +18,7 @@ fn system() -> System {
     let span = Span::default();
     let go = Transition { label: Some(0), ..Transition::new("go", span) };
     let edge = Transition { edge: Some((0, 1)), ..go.clone() };
-    let set = Update { place: n.into(), value: Term::int(7).into(), span };
+    let set = Update { when: Term::bool(true), place: n.into(), value: Term::int(7).into(), span };
     let law = Law::Rate { place: c, low: Term::int(1).into(), high: Term::int(2).into() };
     system.components = vec![
         Component {

@@ -41,7 +41,8 @@ pub struct Outcome {
     pub scope: Vec<(String, String)>,
     /// Whether the user asked for every limit in the scope.
     pub scope_was_asked: bool,
-    /// Why the verdict is `unknown`, or what went wrong where `well_defined` is violated.
+    /// Why the verdict is `unknown`, what went wrong where `well_defined` is violated, or why a
+    /// `reachable` query has no witness.
     pub reason: Option<Remark>,
     /// Replayed counterexamples or witnesses, the earliest first.
     pub traces: Vec<Trace>,

@@ -28,7 +28,6 @@ pub(crate) struct Program<'a> {
     pub(crate) events: Option<Events>,
     /// Whether a grid stands in for some infinite choice other than a rate.
     pub(crate) on_grid: bool,
-    pub(crate) has_free_rates: bool,
 }
 
 /// For each value of the choices: where the guard holds, the updates give a successor.
@@ -166,6 +165,12 @@ impl Builder<'_> {
 }
 
 impl<'a> Program<'a> {
+    /// Whether some step or property could be ill defined. The ranges that rule faults out say
+    /// nothing about sequences longer than there is room for.
+    pub(crate) fn may_fault(&self) -> bool {
+        self.rules.iter().any(|rule| !rule.fault.is_false() || !rule.outgrows.is_false())
+    }
+
     /// `room` is the number of items for sequences with no stated limit.
     pub(crate) fn new(
         system: &'a System,
@@ -189,10 +194,8 @@ impl<'a> Program<'a> {
         let mut rules = builder.discrete_rules()?;
         let on_grid = builder.on_grid;
         let mut events = None;
-        let mut has_free_rates = false;
         if instance.timed {
             let timing = builder.time_rules(step, &rules)?;
-            has_free_rates = matches!(&timing.tick.purpose, Purpose::Tick { rates } if !rates.is_empty());
             rules.extend([timing.tick, timing.movement]);
             events = timing.events;
         }
@@ -217,16 +220,6 @@ impl<'a> Program<'a> {
             rules.push(Rule { fault: !defined, ..Rule::watching(Purpose::Goal(position), defined & answer) });
         }
         rules.append(&mut premises);
-        Ok(Program {
-            system,
-            instance,
-            variables,
-            initial,
-            rules,
-            step: step.clone(),
-            events,
-            on_grid,
-            has_free_rates,
-        })
+        Ok(Program { system, instance, variables, initial, rules, step: step.clone(), events, on_grid })
     }
 }

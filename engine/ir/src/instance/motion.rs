@@ -191,7 +191,9 @@ impl Motion {
         let integral = powers.iter().enumerate().rev().fold(Term::int(0), |higher, (power, coefficient)| {
             (higher + coefficient.scale(Num::ratio(1, power as i64 + 1))) * Term::elapsed()
         });
-        self.curves.insert(id, variable.term + integral);
+        // In the locations that give the variable an evolution, its rate is zero.
+        let curve = self.curves.entry(id).or_insert(variable.term);
+        *curve = *curve + integral;
         unsolved.remove(&id);
         Ok(())
     }

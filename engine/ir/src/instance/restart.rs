@@ -1,8 +1,7 @@
 //! The same system with other initial states.
 
-use super::build::scalars_of;
 use super::scalarise::Scalariser;
-use super::shape::Shape;
+use super::shape::{Shape, scalars_of};
 use super::{Instance, InstanceError};
 use crate::{Checked, Role, State, System, Term, TypeKind, VarId};
 

@@ -181,3 +181,11 @@ impl Shape {
         slots.iter().zip(value.parts()).try_for_each(|(slot, part)| slot.spread(part, scalars))
     }
 }
+
+/// The leaves of a layout that are not literals, in the order of [`Shape::receive`].
+pub(super) fn scalars_of(layout: &Shape, scalars: &mut Vec<Term>) {
+    scalars.extend(layout.head().filter(|head| head.as_number().is_none()));
+    for (_, part, _) in layout.zip(layout) {
+        scalars_of(part, scalars);
+    }
+}

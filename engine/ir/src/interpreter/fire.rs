@@ -59,7 +59,14 @@ impl<'a> Interpreter<'a> {
                 }
                 for update in &transition.updates {
                     inner.check(&update.place.checks)?;
-                    writes.push((inner.place(update.place.term)?, inner.checked(&update.value)?, update));
+                    inner.check(&update.value.checks)?;
+                    if inner.holds(update.when)? {
+                        writes.push((
+                            inner.place(update.place.term)?,
+                            inner.value(update.value.term)?,
+                            update,
+                        ));
+                    }
                 }
                 Ok(())
             })?;

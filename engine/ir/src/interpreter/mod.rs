@@ -5,6 +5,7 @@
 
 mod evaluate;
 mod fire;
+mod locks;
 mod options;
 mod replay;
 mod sweep;

@@ -146,6 +146,16 @@ impl Interpreter<'_> {
         firing: Firing,
         all: &mut Options<Firing>,
     ) -> Result<(), Refusal> {
+        for one in firing.moves.iter().filter(|one| !self.transition(one).chosen.is_empty()) {
+            let guard = &self.transition(one).guard;
+            // Behind a guard that does not hold, no choice makes a difference.
+            if Evaluator::of(state).with(self.bindings(state, one)?, |inner| inner.checked_holds(guard))
+                != Ok(true)
+            {
+                all.found.push(firing);
+                return Ok(());
+            }
+        }
         let mut per_place: Vec<Vec<(Place, Value)>> = Vec::new();
         let mut places = Vec::new();
         for one in &firing.moves {

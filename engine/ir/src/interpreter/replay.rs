@@ -1,12 +1,7 @@
 //! Whole runs, and whether one shows what it is said to show.
 
-use ahash::AHashSet;
-
 use super::{Evaluator, Interpreter, Refusal};
 use crate::{Action, Claim, Phase, Property, Remark, Span, State, Step, Tick, Trace};
-
-/// The most states that are visited to show that no transitions lead on to passing time.
-const MAX_LOCKED_STATES: usize = 100_000;
 
 /// Why a list of steps is not a run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -77,44 +72,5 @@ impl Interpreter<'_> {
                 _ => None,
             })
         })
-    }
-
-    /// Whether it is certain that no transition can be taken and no time can pass.
-    pub fn is_deadlock(&self, state: &State) -> Result<bool, Refusal> {
-        Ok(self.moves_on_without_time(state)?.is_some_and(|successors| successors.is_empty()))
-    }
-
-    /// Whether the system is timed, and it is certain that time can never pass again.
-    pub fn is_timelock(&self, state: &State) -> Result<bool, Refusal> {
-        let (mut open, mut seen) = (vec![state.clone()], AHashSet::from([state.clone()]));
-        while let Some(state) = open.pop() {
-            match self.moves_on_without_time(&state)? {
-                Some(next) if seen.len() < MAX_LOCKED_STATES => {
-                    open.extend(next.into_iter().filter(|s| seen.insert(s.clone())))
-                }
-                _ => return Ok(false),
-            }
-        }
-        Ok(self.system.is_timed())
-    }
-
-    /// All the successors of a state, if it is certain that time cannot pass and they can be listed.
-    fn moves_on_without_time(&self, state: &State) -> Result<Option<Vec<State>>, Refusal> {
-        match self.can_delay(state) {
-            Ok(Some(false)) => {}
-            Err(unsupported @ Refusal::Unsupported(_)) => return Err(unsupported),
-            _ => return Ok(None),
-        }
-        let options = self.firings(state)?;
-        let mut successors = Vec::new();
-        for firing in &options.found {
-            match self.fire(state, firing) {
-                Ok(next) => successors.push(next),
-                Err(Refusal::Disabled(_)) => {}
-                Err(Refusal::Fault(_)) => return Ok(None),
-                Err(unsupported) => return Err(unsupported),
-            }
-        }
-        Ok(options.complete.then_some(successors))
     }
 }

@@ -72,7 +72,10 @@ impl<'a> Interpreter<'a> {
         }
         let options = self.extreme_rates(state)?;
         for rates in &options.found {
-            let moving = self.motion(state, rates)?;
+            let moving = match self.motion(state, rates) {
+                Err(Refusal::Disabled(_)) => continue,
+                moving => moving?,
+            };
             let along = along(&moving, state);
             let pieces = along.sweep(|at| {
                 let invariants = all_are(true, at, &in_force, |d| &d.invariants)?;
@@ -101,9 +104,11 @@ impl<'a> Interpreter<'a> {
         let mut start = Evaluator::of(state).with_running_clock();
         start.rates = rates;
         let mut moving = state.values.clone();
+        let given_rate =
+            |place: &Place| rates.iter().find(|(given, _)| given == place).map(|(_, rate)| rate.clone());
         let mut linear = Vec::new();
         for (id, variable) in self.system.declared().filter(|(_, variable)| variable.role == Role::Analog) {
-            linear.push((Place { variable: id, path: Vec::new() }, variable.span));
+            linear.push((Place { variable: id, path: Vec::new() }, None, variable.span));
         }
         let flows = self.flows(state)?;
         let mut equations = Vec::new();
@@ -122,10 +127,14 @@ impl<'a> Interpreter<'a> {
                         true
                     }
                     Law::Rate { place, low, high } => {
-                        linear.push((start.place(*place)?, span));
-                        let (low, high, rate) =
-                            (start.checked(low)?, start.checked(high)?, start.value(place.rate())?);
-                        low <= rate && rate <= high
+                        let (place, low, high) =
+                            (start.place(*place)?, start.checked(low)?, start.checked(high)?);
+                        let allowed = given_rate(&place)
+                            .map(Value::from)
+                            .is_none_or(|rate| low <= rate && rate <= high);
+                        // A range of one value leaves nothing to choose.
+                        linear.push((place, low.as_number().filter(|_| low == high).cloned(), span));
+                        allowed
                     }
                 };
                 broken = broken.or((!allowed).then_some(span));
@@ -137,15 +146,11 @@ impl<'a> Interpreter<'a> {
         }
         let origin =
             |place: &Place| place.read(&state.values).and_then(Value::as_number).cloned().unwrap_or_default();
-        for (place, span) in linear {
-            let (_, rate) = rates
-                .iter()
-                .find(|(given, _)| *given == place)
+        for (place, only_rate, span) in linear {
+            let rate = given_rate(&place)
+                .or(only_rate)
                 .ok_or_else(|| Refusal::disabled(span, "a rate is missing"))?;
-            place.write(
-                &mut moving,
-                polytick_number::Polynomial::new(vec![origin(&place), rate.clone()]).into(),
-            );
+            place.write(&mut moving, polytick_number::Polynomial::new(vec![origin(&place), rate]).into());
         }
 
         // Picard's iteration: each round settles one more link of a chain.

@@ -1,7 +1,6 @@
 //! Transitions: parameters, guards and bodies.
 
-use ahash::AHashMap;
-use polytick_ir::{Binder, Checked, Component, Local, Role, Span, Term, Transition, VarId};
+use polytick_ir::{Binder, Check, Checked, Component, Local, Role, Span, Term, Transition, VarId};
 
 use super::names::distinct;
 use super::quantifiers::close;
@@ -31,8 +30,10 @@ impl<'a> Lowering<'a> {
     ) -> Outcome<()> {
         let mut transition = Transition::new(&written.name.text, written.name.span);
         distinct(written.parameters.iter().map(name_of))?;
-        (transition.parameters, transition.guard.checks) = self
-            .apart(|this| written.parameters.iter().map(|parameter| this.parameter(parameter)).collect())?;
+        for parameter in &written.parameters {
+            let local = self.parameter(parameter, &mut transition.guard.checks)?;
+            transition.parameters.push(local);
+        }
         if let Some(guard) =
             written.guard.as_ref().and_then(|guard| self.attempt(|this| this.condition(guard)))
         {
@@ -57,15 +58,21 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn parameter(&mut self, parameter: &'a Parameter) -> Outcome<Local> {
-        let (ty, span) = match parameter {
-            Parameter::Typed(_, written) => (Some(self.type_of(written)?), written.span),
-            Parameter::Ranging(binding) => (self.domain_type(&binding.domain)?, binding.domain.span()),
-        };
+    /// Adds the checks of the parameter's range to those of the earlier ones.
+    fn parameter(&mut self, parameter: &'a Parameter, checks: &mut Vec<Check>) -> Outcome<Local> {
+        let ((ty, span), own_checks) = self.apart(|this| {
+            Ok(match parameter {
+                Parameter::Typed(_, written) => (Some(this.type_of(written)?), written.span),
+                Parameter::Ranging(binding) => (this.domain_type(&binding.domain)?, binding.domain.span()),
+            })
+        })?;
+        checks.extend(own_checks);
         let Some(ty) = ty.filter(|ty| ty.is_scalar()) else {
             return fail(span, "a parameter is a `bool`, an enum, an `int in a..b` or a `real in [a, b]`");
         };
-        let local = self.system.fresh_local(ty);
+        // A range that is not defined must not be empty, or no step would be left to show the fault.
+        let defined = Check::all(checks);
+        let local = self.system.fresh_local(ty.map_terms(&mut |end| Term::ite(defined, end, Term::int(0))));
         self.frame.locals.push((&name_of(parameter).text, Term::from(local).into()));
         Ok(local)
     }
@@ -73,22 +80,13 @@ impl<'a> Lowering<'a> {
     fn body(&mut self, block: &'a Block, transition: &mut Transition) -> Outcome<()> {
         let mut choices = Choices::new();
         let (writes, checks) = self.apart(|this| this.block(block, Some(&mut choices)))?;
-        let mut by_variable: AHashMap<_, Vec<&Write>> = AHashMap::new();
-        writes.iter().for_each(|write| by_variable.entry(write.place.root()).or_default().push(write));
-        for write in &writes {
-            let peers = &by_variable[&write.place.root()];
-            let is_conditional = !write.condition.is_true();
-            self.spend(choices.len() + if is_conditional { peers.len() } else { 0 }, write.span)?;
-            let overlaps = |(place, _): &(Checked, Checked)| match is_conditional {
-                true => !overlap(place.term, write.anchor()).is_false(),
-                false => overlap(place.term, write.place).is_true(),
-            };
-            if choices.iter().any(overlaps) {
+        for write in writes {
+            self.spend(choices.len(), write.span)?;
+            if choices.iter().any(|(place, _)| overlap(place.term, write.place).is_true()) {
                 return fail(write.span, "this assigns what an `any` of the same transition chooses");
             }
-            let update = write.update(peers);
-            check_depth(update.value.term.depth() as usize, write.span)?;
-            transition.updates.push(update);
+            check_depth(write.value.depth().max(write.condition.depth()) as usize, write.span)?;
+            transition.updates.push(write.into());
         }
         let relations;
         (transition.chosen, relations) = choices.into_iter().unzip::<_, _, _, Vec<_>>();

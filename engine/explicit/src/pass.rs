@@ -1,0 +1,355 @@
+//! One pass over the states that decides all properties, and traces those that it answers.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use polytick_ir::{Claim, Remark, Value};
+use polytick_search::{Budget, Exhausted, Explorer, History, Plan, Stop, Visit};
+
+use crate::compile::Machine;
+use crate::layout::Layout;
+use crate::program::{Program, Purpose};
+use crate::search::{Listener, MAX_ROOM};
+use crate::stepper::{Obstacle, Runner};
+use crate::vacuity::Coverage;
+use crate::worker::{Notes, Orders, Pause, Worker};
+use crate::{Ending, Findings, Goal, Job, StepSize};
+
+/// A search of fewer states than this is given up at once for one with more room for sequences.
+const CHEAP_SEARCH: u64 = 100_000;
+
+/// After a complete search of more states than this, sequences get no more room.
+const COSTLY_SEARCH: u64 = 5_000_000;
+
+/// How many more states are searched for `well_defined` alone, where it is not worth the whole search.
+const WELL_DEFINED_STATES: u64 = 200_000;
+
+/// The time allowed, past the budget, for tracing what has been found already.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// The most states to expand at once, and the most words that their successors may take.
+const MAX_BATCH: usize = 256;
+const MAX_BATCH_WORDS: usize = 1 << 18;
+
+/// Why the exploration of levels ended early.
+enum Break {
+    End(Ending),
+    NeedsHistory,
+    Outgrown,
+}
+
+impl From<Exhausted> for Break {
+    fn from(exhausted: Exhausted) -> Break {
+        Break::End(Ending::Exhausted(exhausted))
+    }
+}
+
+/// A state that answers a property and has no trace yet.
+struct Answer {
+    goal: usize,
+    level: usize,
+    values: Vec<Value>,
+}
+
+pub(crate) struct Pass<'a, 'l> {
+    job: &'a Job<'a>,
+    runner: Runner<'a>,
+    plan: Plan,
+    orders: Orders,
+    notes: Vec<Notes>,
+    goals: Vec<Goal>,
+    untraced: Vec<Answer>,
+    /// The history is kept, whatever its size, until this many states are found.
+    keep_history_until: u64,
+    listener: &'a mut Listener<'l>,
+}
+
+impl<'a, 'l> Pass<'a, 'l> {
+    pub(crate) fn new(
+        program: &'a Program<'a>,
+        job: &'a Job<'a>,
+        mut goals: Vec<Goal>,
+        listener: &'a mut Listener<'l>,
+    ) -> Self {
+        let runner = Runner { program, layout: Layout::new(program), machine: None, budget: job.budget };
+        let position = |claim: Claim| {
+            program.system.properties.iter().position(|property| {
+                std::mem::discriminant(&property.claim) == std::mem::discriminant(&claim)
+            })
+        };
+        goals
+            .iter_mut()
+            .filter(|goal| goal.traces.len() < job.solutions)
+            .for_each(|goal| *goal = Goal::default());
+        let orders = Orders {
+            open: goals
+                .iter()
+                .enumerate()
+                .map(|(at, goal)| goal.traces.is_empty() && job.answered.get(at) != Some(&true))
+                .collect(),
+            well_defined: position(Claim::WellDefined),
+            deadlock_free: position(Claim::DeadlockFree),
+            timelock_free: position(Claim::TimelockFree),
+            solutions: job.solutions,
+            warm_up: Some(job.warm_up),
+            ..Orders::default()
+        };
+        let fan_out: usize =
+            program.rules.iter().filter(|rule| rule.has_successor()).map(|rule| rule.ways()).sum();
+        let ticks_branch =
+            program.rules.iter().any(|rule| matches!(rule.purpose, Purpose::Tick { .. }) && rule.ways() > 1);
+        let plan = Plan {
+            start: program.system.start_time.clone(),
+            before: job.before.clone(),
+            layers_differ: job.before.is_some() || program.instance.now.is_some(),
+            merge_after: if let (StepSize::Fixed(step), true) = (&job.step, ticks_branch) {
+                Some(step.clone())
+            } else {
+                None
+            },
+            batch: (MAX_BATCH_WORDS / (fan_out * runner.layout.width).max(1)).clamp(1, MAX_BATCH),
+        };
+        let notes = (0..job.crew.threads()).map(|_| Notes::new(&runner)).collect();
+        let keep_history_until = if job.solutions > 1 { u64::MAX } else { 0 };
+        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), keep_history_until, listener }
+    }
+
+    /// Also says whether to search again with more room for sequences.
+    pub(crate) fn run(mut self, room: usize) -> (Findings, bool) {
+        let (job, program) = (self.job, self.runner.program);
+        let may_fault = program.may_fault();
+        let mut findings = Findings { on_grid: program.on_grid, may_fault, ..Findings::default() };
+        let mut stuck = false;
+        let outcome = loop {
+            let mut initial = Vec::new();
+            assert!(
+                program.initial.iter().all(|state| self.runner.layout.encode(state, &mut initial)),
+                "a layout has room for the initial states"
+            );
+            let mut explorer = match Explorer::new(
+                self.plan.clone(),
+                self.runner.layout.width,
+                &initial,
+                job.crew,
+                job.budget,
+            ) {
+                Ok(explorer) => explorer,
+                Err(exhausted) => break Err(exhausted.into()),
+            };
+            let outcome = self.explore(&mut explorer, room, may_fault);
+            if let Err(Break::NeedsHistory) = outcome {
+                self.keep_history_until = u64::MAX;
+                continue;
+            }
+            self.trace(&explorer);
+            (findings.time, findings.depth) = (explorer.time().clone(), explorer.depth());
+            (findings.states, findings.transitions) = (explorer.states(), explorer.transitions());
+            stuck = program.instance.timed && self.plan.layers_differ && !explorer.passed_bound();
+            break outcome;
+        };
+        let outgrown = self.notes.iter().any(|notes| notes.outgrown);
+        let wants_room = matches!(outcome, Err(Break::Outgrown))
+            || (outcome.is_ok() && outgrown && room < MAX_ROOM && findings.states < COSTLY_SEARCH);
+        findings.ending = match outcome {
+            Ok(()) => Ending::Complete,
+            Err(Break::End(ending)) => ending,
+            Err(Break::Outgrown | Break::NeedsHistory) => Ending::Answered,
+        };
+        let coverage = Coverage { program, notes: &self.notes };
+        findings.warnings.extend(
+            coverage.locks().filter(|_| self.orders.deadlock_free.or(self.orders.timelock_free).is_none()),
+        );
+        if findings.ending == Ending::Complete && !outgrown {
+            let is_faulty = self
+                .orders
+                .well_defined
+                .is_some_and(|goal| !self.orders.open[goal] || !self.goals[goal].traces.is_empty());
+            findings
+                .warnings
+                .extend(coverage.never(stuck.then_some(&findings.time)).into_iter().filter(|_| !is_faulty));
+        }
+        (findings.moved, findings.compiled) = (coverage.moved(), self.runner.machine.is_some());
+        findings.sequence_length = outgrown.then_some(room);
+        self.settle_doubts();
+        (Findings { goals: self.goals, ..findings }, wants_room)
+    }
+
+    fn settle_doubts(&mut self) {
+        let properties = &self.runner.program.system.properties;
+        let suspicions = [
+            (self.orders.deadlock_free, self.notes.iter().any(|notes| notes.deadlock.suspected)),
+            (self.orders.timelock_free, self.notes.iter().any(|notes| notes.timelock.suspected)),
+        ];
+        for goal in suspicions.into_iter().filter_map(|(goal, suspected)| goal.filter(|_| suspected)) {
+            let message = "sampling cannot leave some state, but a choice that it does not try might";
+            self.goals[goal].doubt.get_or_insert(Remark::new(properties[goal].span, message));
+        }
+    }
+
+    fn explore(&mut self, explorer: &mut Explorer, room: usize, may_fault: bool) -> Result<(), Break> {
+        let timed = self.runner.program.instance.timed;
+        let (mut traced_at, mut give_up_at) = (0, None);
+        while explorer.advance()? {
+            match timed {
+                true => self.job.budget.report_depth(format_args!("time {}", explorer.time())),
+                false => self.job.budget.report_depth(format_args!("depth {}", explorer.depth())),
+            }
+            self.orders.has_history = explorer.history().is_some();
+            self.orders.pause_if_outgrown = room < MAX_ROOM && explorer.states() < CHEAP_SEARCH;
+            let finished = self.finish_level(explorer);
+            self.collect_answers(explorer);
+            finished?;
+            let states = explorer.states();
+            // Tracing costs as much as the search so far, so it waits until that has doubled.
+            if !self.untraced.is_empty() && states >= 2 * traced_at {
+                self.trace(explorer);
+                traced_at = states;
+            }
+            if explorer.history().is_some_and(|history| history.bytes() > self.job.spare_history)
+                && states > self.keep_history_until
+            {
+                self.trace(explorer);
+                explorer.drop_history();
+            }
+            if self.is_answered() {
+                let wants_faults =
+                    may_fault && self.orders.well_defined.is_some_and(|goal| self.orders.open[goal]);
+                let limit = *give_up_at.get_or_insert(2 * states + WELL_DEFINED_STATES);
+                if !wants_faults || (states > limit && !self.job.insist_on_well_defined) {
+                    return Err(Break::End(Ending::Answered));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether some property is answered, and none but `well_defined` is still open.
+    fn is_answered(&self) -> bool {
+        let Orders { open, well_defined, .. } = &self.orders;
+        open.contains(&false)
+            && open.iter().enumerate().all(|(goal, open)| !open || Some(goal) == *well_defined)
+    }
+
+    fn finish_level(&mut self, explorer: &mut Explorer) -> Result<(), Break> {
+        loop {
+            let (runner, orders) = (&self.runner, Some(&self.orders));
+            let mut workers: Vec<_> =
+                self.notes.iter_mut().map(|notes| Worker { runner, orders, notes }).collect();
+            match explorer.finish_level(&mut workers) {
+                Ok(()) => return Ok(()),
+                Err(Stop::Paused(Pause::WarmedUp)) => {
+                    self.orders.warm_up = None;
+                    self.refit(explorer, &[])?;
+                }
+                Err(Stop::Paused(Pause::Obstacle(Obstacle::TooWide(values)))) => {
+                    self.refit(explorer, &[values])?
+                }
+                Err(Stop::Paused(Pause::Obstacle(Obstacle::Unsupported(remark)))) => {
+                    return Err(Break::End(Ending::Unsupported(remark)));
+                }
+                Err(
+                    Stop::Paused(Pause::Obstacle(Obstacle::Exhausted(exhausted)))
+                    | Stop::Exhausted(exhausted),
+                ) => return Err(exhausted.into()),
+                Err(Stop::Paused(Pause::NeedsHistory)) => return Err(Break::NeedsHistory),
+                Err(Stop::Paused(Pause::Outgrown)) => return Err(Break::Outgrown),
+            }
+        }
+    }
+
+    /// Packs every stored state anew, with room for more, and compiles for that layout.
+    fn refit(&mut self, explorer: &mut Explorer, more: &[Vec<Value>]) -> Result<(), Exhausted> {
+        let old = &self.runner.layout;
+        let nothing = vec![(u64::MAX, 0); old.fields.len()];
+        let extremes = Mutex::new(nothing.clone());
+        explorer.for_each_run(&|states| {
+            let mut own = nothing.clone();
+            old.survey(states, &mut own);
+            for (all, own) in extremes.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().zip(own) {
+                *all = (all.0.min(own.0), all.1.max(own.1));
+            }
+        });
+        let new = old.refit(&extremes.into_inner().unwrap_or_else(PoisonError::into_inner), more);
+        explorer.recode(new.width, &|states, words| old.convert(states, &new, words))?;
+        self.runner.machine = self
+            .orders
+            .warm_up
+            .is_none()
+            .then(|| Machine::new(self.runner.program, &new, self.job.budget))
+            .flatten();
+        self.runner.layout = new;
+        Ok(())
+    }
+
+    fn collect_answers(&mut self, explorer: &Explorer) {
+        let Some(level) = explorer.history().map(|history| history.last_level()) else { return };
+        for goal in 0..self.goals.len() {
+            if self.notes.iter().all(|notes| notes.answers[goal].is_empty()) {
+                continue;
+            }
+            let mut least: Vec<_> =
+                self.notes.iter_mut().flat_map(|notes| std::mem::take(&mut notes.answers[goal])).collect();
+            least.sort();
+            least.dedup();
+            let missing = self.job.solutions
+                - self.goals[goal].traces.len()
+                - self.untraced.iter().filter(|a| a.goal == goal).count();
+            self.orders.open[goal] = least.len() < missing;
+            self.untraced.extend(least.into_iter().take(missing).map(|values| Answer {
+                goal,
+                level,
+                values,
+            }));
+            if self.job.solutions == 1 {
+                self.keep_history_until = 4 * explorer.states();
+            }
+        }
+    }
+
+    fn trace(&mut self, explorer: &Explorer) {
+        let (Some(history), false) = (explorer.history(), self.untraced.is_empty()) else { return };
+        let answers = std::mem::take(&mut self.untraced);
+        let (program, layout) = (self.runner.program, self.runner.layout.clone());
+        let paths = self
+            .paths(history, &answers, self.job.budget)
+            .or_else(|| self.paths(history, &answers, &Budget::new(Some(GRACE), Some(u64::MAX))));
+        for (position, answer) in answers.iter().enumerate() {
+            let (property, goal) = (&program.system.properties[answer.goal], &mut self.goals[answer.goal]);
+            let traced = paths.as_ref().ok_or_else(|| {
+                Remark::new(
+                    property.span,
+                    "a state that answers it was found, but the budget ran out before its trace",
+                )
+            });
+            let timed = |visit: &Visit| (history.time(visit.level).clone(), layout.decode(&visit.state));
+            match traced.and_then(|paths| {
+                program.trace(&paths[position].iter().map(timed).collect::<Vec<_>>(), property)
+            }) {
+                Ok(trace) => goal.traces.push(trace),
+                Err(doubt) => goal.doubt = Some(doubt),
+            }
+            if goal.traces.len() == self.job.solutions {
+                (self.listener)(answer.goal, &goal.traces);
+            }
+        }
+    }
+
+    /// A path to each answer, unless the budget runs out.
+    fn paths(&mut self, history: &History, answers: &[Answer], budget: &Budget) -> Option<Vec<Vec<Visit>>> {
+        let Runner { program, layout, machine, .. } = &mut self.runner;
+        let runner = Runner { budget, program, layout: layout.clone(), machine: machine.take() };
+        let targets = answers.iter().map(|answer| {
+            let mut state = Vec::new();
+            assert!(
+                layout.encode(&answer.values, &mut state),
+                "a layout has room for the states that were found"
+            );
+            Visit { level: answer.level, state }
+        });
+        let mut workers: Vec<_> =
+            self.notes.iter_mut().map(|notes| Worker { runner: &runner, orders: None, notes }).collect();
+        let paths = history.paths(targets.collect(), self.plan.batch, &mut workers, self.job.crew, budget);
+        *machine = runner.machine;
+        paths.ok()
+    }
+}
