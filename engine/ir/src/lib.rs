@@ -16,6 +16,7 @@ mod system;
 mod term;
 mod trace;
 mod types;
+mod vacuity;
 mod value;
 
 pub use check::{Check, Checked};
@@ -38,3 +39,5 @@ pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, Var
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
 pub use value::{Place, Value};
+pub use instance::{Meaning, Stages};
+pub use vacuity::NO_INITIAL_STATE;

@@ -114,6 +114,11 @@ impl Budget {
         Ok(())
     }
 
+    /// Why a run that was told to stop had to. Memory can be given back after a check has failed.
+    pub fn reason_to_stop(&self) -> Exhausted {
+        self.check().err().unwrap_or(Exhausted::Memory)
+    }
+
     /// Whether this many more bytes fit within the memory limit.
     pub fn afford(&self, bytes: u64) -> Result<(), Exhausted> {
         if resident_bytes().saturating_add(bytes) > self.shared.memory {

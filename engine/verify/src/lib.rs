@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod portfolio;
+mod regions;
 mod report;
 mod sampling;
 mod settings;
@@ -12,6 +14,7 @@ pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_search::{Budget, Exhausted, Progress};
+pub use polytick_symbolic::Invariant;
 pub use report::{Outcome, Report, Stats, Verdict};
 pub use settings::{Engine, Settings};
 
@@ -27,6 +30,9 @@ pub fn check(
     if matches!(&settings.step, Some(StepSize::Fixed(step)) if !step.is_positive()) {
         return invalid("the step must be positive".into());
     }
+    if settings.engine == Engine::Regions && (settings.step.is_some() || settings.before.is_some()) {
+        return invalid("regions work in dense time and with no bound, so they take no step and no time bound".into());
+    }
     if let Some(before) = settings.before.as_ref().filter(|before| **before <= system.start_time) {
         return invalid(format!(
             "no state is earlier than {before}: runs start at time {}",
@@ -36,7 +42,7 @@ pub fn check(
     let asked = System { properties: selected(system, &settings.properties)?, ..system.clone() };
     let lists_well_defined =
         asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
-    let mut report = sampling::check(&asked, settings, lists_well_defined, on_outcome)?;
+    let mut report = portfolio::check(&asked, settings, lists_well_defined, on_outcome)?;
     if !lists_well_defined {
         report
             .outcomes

@@ -1,8 +1,10 @@
 //! What a check found.
 
 use std::fmt;
+use std::sync::Arc;
 
-use polytick_ir::{Remark, Trace};
+use polytick_ir::{Claim, Interpreter, Property, Remark, System, Trace};
+use polytick_symbolic::Invariant;
 
 /// What is known about a property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,13 +48,55 @@ pub struct Outcome {
     pub reason: Option<Remark>,
     /// Replayed counterexamples or witnesses, the earliest first.
     pub traces: Vec<Trace>,
+    /// With a trace, in a model with symbolic parameters: exactly the values for which there is
+    /// one, as a condition; or why that is not known.
+    pub parameters: Option<Result<String, Remark>>,
+    /// What proves it, under [`Settings::certify`](crate::Settings::certify).
+    pub invariant: Option<Arc<Invariant>>,
 }
+
+impl Outcome {
+    /// A verdict with no scope and no evidence.
+    pub(crate) fn new(property: &Property, verdict: Verdict, engine: &'static str) -> Outcome {
+        Outcome {
+            property: property.name.clone(),
+            verdict,
+            engine,
+            scope: Vec::new(),
+            scope_was_asked: true,
+            reason: None,
+            traces: Vec::new(),
+            parameters: None,
+            invariant: None,
+        }
+    }
+
+    /// What replayed traces, of which there is at least one, show about a property.
+    pub(crate) fn shown_by(
+        system: &System,
+        property: &Property,
+        traces: Vec<Trace>,
+        engine: &'static str,
+    ) -> Outcome {
+        let verdict =
+            if let Claim::Reachable(_) = property.claim { Verdict::Proved } else { Verdict::Violated };
+        let is_fault = matches!(property.claim, Claim::WellDefined);
+        let reason = is_fault.then(|| Interpreter::new(system).fault_of(&traces[0])).flatten();
+        Outcome { reason, traces, ..Outcome::new(property, verdict, engine) }
+    }
+}
+
+/// Why nothing is proved of a model with a reachable fault.
+pub(crate) const AFTER_A_FAULT: &str =
+    "the model is not well defined, so what follows its fault has no meaning";
 
 /// The work of the engine that decided.
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
-    /// The distinct states that it found.
+    /// The distinct states that it found, or the polyhedra that it stored.
     pub states: u64,
+    /// The discrete states that those polyhedra belong to.
+    pub discrete_states: Option<u64>,
     /// The steps that it followed.
     pub transitions: u64,
     /// The wall-clock time of the whole check.

@@ -14,6 +14,8 @@ pub enum Engine {
     Auto,
     /// Enumeration of untimed or time-sampled states.
     Explicit,
+    /// Polyhedral regions, in dense time.
+    Regions,
 }
 
 /// The options of [`check`](crate::check).
@@ -29,6 +31,8 @@ pub struct Settings {
     pub before: Option<Num>,
     /// Whether states that cannot matter may be merged or left out.
     pub reduce: bool,
+    /// Whether proofs keep their invariants, for certificates.
+    pub certify: bool,
     /// How many traces to find for each property, each ending in another state.
     pub solutions: NonZeroUsize,
     /// The most threads to use.
@@ -45,6 +49,7 @@ impl Default for Settings {
             step: None,
             before: None,
             reduce: true,
+            certify: false,
             solutions: NonZeroUsize::MIN,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             budget: Budget::default(),

@@ -5,6 +5,7 @@
 
 mod build;
 mod effect;
+mod meaning;
 mod motion;
 mod ranges;
 mod restart;
@@ -14,6 +15,7 @@ mod shape;
 use polytick_number::Num;
 
 pub use effect::{Assignment, Effect, Resolved};
+pub use meaning::{Meaning, Stages};
 pub use motion::{FreeRate, Motion, in_powers_of};
 pub use ranges::{Interval, Ranges};
 pub use restart::{start_from, start_where};

@@ -70,6 +70,11 @@ pub struct Ranges {
 }
 
 impl Ranges {
+    /// Bounds within the plain bounds that the conjuncts of a condition give.
+    pub fn assuming(condition: Term) -> Ranges {
+        Ranges { assumed: condition.conjuncts().filter_map(bound_in).collect(), known: AHashMap::new() }
+    }
+
     /// An interval that holds every value of a numeric term.
     pub fn of(&mut self, term: Term) -> Interval {
         if let Some(known) = self.known.get(&term) {

@@ -31,11 +31,12 @@ struct Sampling<'a> {
     answered: Vec<Option<Outcome>>,
 }
 
-/// The last property is `well_defined`.
+/// The last property is `well_defined`. `answered` has the outcome of each that has traces already.
 pub(crate) fn check(
     system: &System,
     settings: &Settings,
     insist_on_well_defined: bool,
+    answered: Vec<Option<Outcome>>,
     on_outcome: &mut dyn FnMut(&Outcome),
 ) -> Result<Report, Remark> {
     let crew = Crew::new(settings.threads.get());
@@ -44,7 +45,7 @@ pub(crate) fn check(
         settings,
         crew,
         insist_on_well_defined,
-        answered: vec![None; system.properties.len()],
+        answered,
     };
     let is_auto = settings.engine == Engine::Auto && !sampling.is_asked();
     let step = settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE));
@@ -60,7 +61,7 @@ pub(crate) fn check(
 }
 
 /// Whether the declared types leave an untimed system finitely many states.
-fn is_finite(system: &System) -> bool {
+pub(crate) fn is_finite(system: &System) -> bool {
     fn has_finitely_many(ty: Type) -> bool {
         let mut parts = ty
             .constructors()

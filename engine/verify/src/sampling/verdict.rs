@@ -1,7 +1,7 @@
 //! What the findings of a search allow to be said of a property.
 
 use polytick_explicit::{Ending, Goal, StepSize};
-use polytick_ir::{Claim, GRID, Interpreter, Property, Remark, Span, Trace};
+use polytick_ir::{Claim, GRID, Property, Remark, Span, Trace};
 
 use super::{Attempt, Sampling};
 use crate::{Outcome, Verdict};
@@ -22,20 +22,8 @@ impl Sampling<'_> {
         traces: &[Trace],
         scope: Vec<(String, String)>,
     ) -> Outcome {
-        let is_fault = matches!(property.claim, Claim::WellDefined);
-        Outcome {
-            property: property.name.clone(),
-            verdict: if let Claim::Reachable(_) = property.claim {
-                Verdict::Proved
-            } else {
-                Verdict::Violated
-            },
-            engine: "explicit",
-            scope,
-            scope_was_asked: self.is_asked(),
-            reason: is_fault.then(|| Interpreter::new(self.system).fault_of(&traces[0])).flatten(),
-            traces: traces.to_vec(),
-        }
+        let shown = Outcome::shown_by(self.system, property, traces.to_vec(), "explicit");
+        Outcome { scope, scope_was_asked: self.is_asked(), ..shown }
     }
 
     pub(super) fn outcome(&self, goal: usize, attempt: &Attempt) -> Outcome {
@@ -64,7 +52,7 @@ impl Sampling<'_> {
                 plain("the model is untimed, so time never passes in it".into())
             }
             _ if is_faulty => {
-                plain("the model is not well defined, so what follows its fault has no meaning".into())
+                plain(crate::report::AFTER_A_FAULT.into())
             }
             (_, Claim::WellDefined) if !findings.may_fault && findings.states > 0 => None,
             _ if findings.goals.last().is_some_and(|well_defined| well_defined.doubt.is_some()) => {
@@ -98,14 +86,6 @@ impl Sampling<'_> {
         };
         let scope_was_asked =
             self.is_asked() && findings.sequence_length.is_none() && (timed || !findings.on_grid);
-        Outcome {
-            property: property.name.clone(),
-            verdict,
-            engine: "explicit",
-            scope,
-            scope_was_asked,
-            reason,
-            traces: Vec::new(),
-        }
+        Outcome { scope, scope_was_asked, reason, ..Outcome::new(property, verdict, "explicit") }
     }
 }
