@@ -8,19 +8,28 @@ use polytick_ir::{Sources, Span};
 
 use crate::limits;
 
-/// The text of a file, or why it cannot be had.
-pub(crate) fn read(path: &Path) -> Result<String, String> {
-    let failure = |cause: String| format!("cannot read `{}`: {cause}", path.display());
+/// The bytes of a file, or why they cannot be had.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| failure(error.to_string()))?;
-    check_size(bytes.len()).map_err(failure)?;
-    String::from_utf8(bytes).map_err(|error| {
+        .map_err(|error| failure(path, &error.to_string()))?;
+    check_size(bytes.len()).map_err(|cause| failure(path, &cause))?;
+    Ok(bytes)
+}
+
+/// The text of a file, or why it cannot be had.
+pub(crate) fn read(path: &Path) -> Result<String, String> {
+    String::from_utf8(read_bytes(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|byte| *byte == b'\n').count();
-        failure(format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8"))
+        failure(path, &format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8"))
     })
+}
+
+/// The message for a file that cannot be read.
+pub(crate) fn failure(path: &Path, cause: &str) -> String {
+    format!("cannot read `{}`: {cause}", path.display())
 }
 
 /// Adds a text without its byte order mark, and gives the span of all of it.

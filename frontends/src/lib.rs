@@ -5,12 +5,14 @@
 mod definedness;
 mod diagnostics;
 mod file;
+mod hybrid;
 pub mod limits;
 mod mhots;
 mod writes;
 
 use std::path::{Path, PathBuf};
 
+use polytick_ir::script::Script;
 use polytick_ir::{Checked, Remark, System};
 
 pub use diagnostics::Diagnostics;
@@ -43,6 +45,8 @@ pub struct Model {
     pub system: System,
     /// [`Request::init`], lowered and not yet applied.
     pub init: Option<Checked>,
+    /// What the model computes over regions, besides asking for its properties.
+    pub script: Option<Script>,
 }
 
 /// Reads a model in the language that the extension of its path names.
@@ -52,6 +56,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "mhots" => {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
+        Some(extension) if extension == "pha" => hybrid::PHAVER.load(path, request),
         _ => Err(Diagnostics::unplaced(format!(
             "cannot tell the language of `{name}`: the name of a model ends in `.mhots`"
         ))),
