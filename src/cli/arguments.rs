@@ -44,8 +44,11 @@ pub enum Command {
 /// The model, and what is changed about it or asked of it.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// The model, a .mhots file
+    /// The model: a .mhots, SpaceEx .xml, PHAVer .pha or HyTech .hy file
     pub model: PathBuf,
+    /// The query of a SpaceEx or PHAVer model; its bad set is the property `forbidden`
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// Only this property, which may be deadlock_free or timelock_free (repeatable)
     #[arg(long = "property", value_name = "NAME")]
     pub properties: Vec<String>,
@@ -106,6 +109,8 @@ pub enum EngineName {
     Auto,
     /// Enumeration of untimed or time-sampled states
     Explicit,
+    /// Polyhedral regions, in dense time
+    Regions,
 }
 
 impl From<EngineName> for Engine {
@@ -113,6 +118,7 @@ impl From<EngineName> for Engine {
         match name {
             EngineName::Auto => Engine::Auto,
             EngineName::Explicit => Engine::Explicit,
+            EngineName::Regions => Engine::Regions,
         }
     }
 }

@@ -19,6 +19,7 @@ pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
         step: options.sampling.step,
         before: options.sampling.before,
         reduce: !options.no_reduce,
+        certify: false,
         solutions: options.solutions,
         threads: options.threads.or_else(|| available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
         budget: context.budget.clone(),

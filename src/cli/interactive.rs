@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use polytick::ir::{Action, Property, Remark, Span};
 use polytick::record::{Fields, changes};
-use polytick::simulation::{Simulation, Stop, findings};
-use polytick::verify::{Budget, Exhausted};
+use polytick::simulation::{Simulation, Stop};
+use polytick::verify::{Budget, Exhausted, findings};
 
 use super::subject::Subject;
 use super::{console, text};

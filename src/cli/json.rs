@@ -23,6 +23,8 @@ struct Document<'a, More> {
 #[derive(Serialize)]
 struct Stats {
     states: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    discrete_states: Option<u64>,
     transitions: u64,
     seconds: f64,
 }
@@ -35,6 +37,10 @@ struct PropertyResult<'a> {
     scope: Fields,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters_unknown: Option<String>,
     /// Repeated beside a trace, so that the result can be replayed on its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     inputs: Option<&'a Inputs>,
@@ -52,7 +58,12 @@ pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result
         model: subject.path.display().to_string(),
         inputs: &subject.inputs,
         warnings: report.warnings.iter().map(|warning| subject.describe(warning)).collect(),
-        stats: Stats { states: stats.states, transitions: stats.transitions, seconds: stats.seconds },
+        stats: Stats {
+            states: stats.states,
+            discrete_states: stats.discrete_states,
+            transitions: stats.transitions,
+            seconds: stats.seconds,
+        },
         results: report.outcomes.iter().map(|outcome| result(subject, outcome)).collect(),
         more,
     };
@@ -69,6 +80,12 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
         engine: outcome.engine,
         scope: subject.scope_of(outcome),
         reason: outcome.reason.as_ref().map(|reason| subject.describe(reason)),
+        parameters: outcome.parameters.as_ref().and_then(|found| found.as_deref().ok()),
+        parameters_unknown: outcome
+            .parameters
+            .as_ref()
+            .and_then(|found| found.as_ref().err())
+            .map(|why| subject.describe(why)),
         inputs: outcome.traces.first().map(|_| &subject.inputs),
         trace: traces.next(),
         more_traces: traces.collect(),

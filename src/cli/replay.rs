@@ -5,8 +5,7 @@ use std::time::Instant;
 use polytick::frontends::Diagnostics;
 use polytick::ir::{Remark, Span};
 use polytick::record::{Recording, table};
-use polytick::simulation::{findings, select_properties};
-use polytick::verify::{Outcome, Report};
+use polytick::verify::{Outcome, Report, findings, selected};
 
 use super::arguments::Replay;
 use super::subject::{Subject, read_recording};
@@ -36,7 +35,7 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
         })?;
         let claimed = run.property.as_ref().filter(|_| !asks_anew);
         let names = claimed.map_or(&model.properties[..], std::slice::from_ref);
-        let properties = select_properties(&subject.system, names).map_err(error)?;
+        let properties = selected(&subject.system, names).map_err(error)?;
         let outcomes = findings(&subject.system, &trace, &properties, "replay").map_err(error)?;
         if let Some(claimed) =
             claimed.filter(|claimed| outcomes.iter().all(|found| found.property != **claimed))

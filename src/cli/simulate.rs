@@ -7,8 +7,8 @@ use std::time::Instant;
 use polytick::frontends::Diagnostics;
 use polytick::ir::{Num, Property, Remark, Span};
 use polytick::record::{Entry, table, write_csv};
-use polytick::simulation::{Plan, Simulation, Stop, findings, select_properties};
-use polytick::verify::{Report, Stats, StepSize};
+use polytick::simulation::{Plan, Simulation, Stop};
+use polytick::verify::{Report, Stats, StepSize, findings, selected};
 use serde::Serialize;
 
 use super::arguments::Simulate;
@@ -31,7 +31,7 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
     let started = Instant::now();
     let subject = Subject::load(&options.model, Default::default())?;
     let error = |why| subject.error(why);
-    let properties = select_properties(&subject.system, &options.model.properties).map_err(error)?;
+    let properties = selected(&subject.system, &options.model.properties).map_err(error)?;
     let plan = Plan {
         step: options.sampling.step.clone().unwrap_or(StepSize::Fixed(Num::ONE)),
         before: options.sampling.before.clone(),
@@ -62,7 +62,12 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
     let report = Report {
         outcomes,
         warnings: (stop == Stop::Stuck).then(|| Remark::new(Span::default(), &ending)).into_iter().collect(),
-        stats: Stats { states: steps + 1, transitions: steps, seconds: started.elapsed().as_secs_f64() },
+        stats: Stats {
+            states: steps + 1,
+            transitions: steps,
+            seconds: started.elapsed().as_secs_f64(),
+            ..Stats::default()
+        },
     };
     if context.json {
         json::print(

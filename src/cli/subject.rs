@@ -27,16 +27,14 @@ impl Subject {
     /// Loads the model. The options override what was `recorded` with a trace.
     pub fn load(options: &ModelOptions, recorded: Inputs) -> Result<Subject, Diagnostics> {
         let inputs = inputs(options, recorded)?;
+        let beside_model = |file: &Option<PathBuf>| Some(folder_of(&options.model)?.join(file.as_ref()?));
         let request = Request {
             set: inputs.set.clone().into_iter().collect(),
             any: inputs.any.clone(),
             invariants: inputs.invariants.clone(),
-            lemmas: options
-                .lemmas
-                .clone()
-                .or_else(|| Some(folder_of(&options.model)?.join(inputs.lemmas.as_ref()?))),
+            lemmas: options.lemmas.clone().or_else(|| beside_model(&inputs.lemmas)),
             init: inputs.init.clone(),
-            ..Request::default()
+            config: options.config.clone().or_else(|| beside_model(&inputs.config)),
         };
         let model = frontends::load(&options.model, &request)?;
         let scope = scope(&model.system, &inputs);
@@ -107,15 +105,19 @@ fn inputs(options: &ModelOptions, mut inputs: Inputs) -> Result<Inputs, Diagnost
         inputs.init = None;
         // A state means something only under the constants that it was reached with.
         override_constants(&mut inputs, earlier.set.into_iter().collect(), earlier.any);
+        inputs.config = earlier.config.or(inputs.config);
     }
     override_constants(&mut inputs, options.set.clone(), options.any.clone());
     if options.init.is_some() {
         (inputs.init, inputs.from) = (options.init.clone(), None);
     }
+    let relative =
+        |file: &PathBuf| pathdiff::diff_paths(file.canonicalize().ok()?, folder_of(&options.model)?);
+    if let Some(config) = &options.config {
+        inputs.config = relative(config);
+    }
     if !options.invariants.is_empty() || options.lemmas.is_some() {
         inputs.invariants = options.invariants.clone();
-        let relative =
-            |lemmas: &PathBuf| pathdiff::diff_paths(lemmas.canonicalize().ok()?, folder_of(&options.model)?);
         inputs.lemmas = options.lemmas.as_ref().and_then(relative);
     }
     Ok(inputs)

@@ -14,7 +14,9 @@ pub fn verdicts(subject: &Subject, outcomes: &[Outcome]) -> String {
         let scope: Vec<_> =
             subject.scope_of(outcome).iter().map(|(name, value)| format!("{name} = {value}")).collect();
         let scope = if scope.is_empty() { String::new() } else { format!(" ({})", scope.join(", ")) };
-        format!("{:8}  {:width$}  {}{scope}\n", outcome.verdict, outcome.property, meaning(subject, outcome))
+        let values = parameters(subject, outcome).map(|line| format!("{:8}  {:width$}  {line}\n", "", ""));
+        let (verdict, meaning) = (outcome.verdict, meaning(subject, outcome));
+        format!("{verdict:8}  {:width$}  {meaning}{scope}\n{}", outcome.property, values.unwrap_or_default())
     };
     outcomes.iter().map(line).collect()
 }
@@ -32,6 +34,17 @@ fn meaning(subject: &Subject, outcome: &Outcome) -> String {
     };
     let reason = outcome.reason.as_ref().map(|reason| subject.describe(reason));
     claim.into_iter().chain(reason).collect::<Vec<_>>().join(": ")
+}
+
+fn parameters(subject: &Subject, outcome: &Outcome) -> Option<String> {
+    let answered = if is_query(subject, outcome) { "reached" } else { "violated" };
+    Some(match outcome.parameters.as_ref()? {
+        Ok(condition) => format!("{answered} exactly when {condition}"),
+        Err(why) => format!(
+            "the exact set of parameters for which it is {answered} is unknown: {}",
+            subject.describe(why)
+        ),
+    })
 }
 
 fn is_query(subject: &Subject, outcome: &Outcome) -> bool {
@@ -65,8 +78,18 @@ pub fn landmarks(outcomes: &[Outcome]) -> Vec<usize> {
 }
 
 pub fn work(stats: &Stats) -> String {
-    let (states, transitions) = (counted(stats.states, "state"), counted(stats.transitions, "transition"));
-    format!("{states}, {transitions}, {:.3} s\n", stats.seconds)
+    format!("{}, {}, {:.3} s\n", size(stats), counted(stats.transitions, "transition"), stats.seconds)
+}
+
+/// `12 states`, or `30 polyhedra in 12 discrete states`.
+pub fn size(stats: &Stats) -> String {
+    let polyhedra = if stats.states == 1 { "polyhedron" } else { "polyhedra" };
+    match stats.discrete_states {
+        Some(discrete) => {
+            format!("{} {polyhedra} in {}", HumanCount(stats.states), counted(discrete, "discrete state"))
+        }
+        None => counted(stats.states, "state"),
+    }
 }
 
 fn counted(count: u64, noun: &str) -> String {

@@ -14,6 +14,9 @@ pub const SCHEMA: u64 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object of inputs")]
 pub struct Inputs {
+    /// The file that holds the query, relative to the folder of the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<PathBuf>,
     /// The constants that were overridden.
     #[serde(skip_serializing_if = "Fields::is_empty")]
     pub set: Fields,

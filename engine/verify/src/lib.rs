@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod findings;
 mod portfolio;
 mod regions;
 mod report;
@@ -10,6 +11,7 @@ mod settings;
 
 use std::time::Instant;
 
+pub use findings::findings;
 pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
@@ -53,7 +55,7 @@ pub fn check(
 }
 
 /// The named properties in source order, or all the declared ones, and `well_defined` last.
-fn selected(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
+pub fn selected(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
     let built_in = Property::built_in();
     let known = || system.properties.iter().chain(&built_in).map(|property| property.name.as_str());
     if let Some(unknown) = names.iter().find(|name| known().all(|known| known != *name)) {

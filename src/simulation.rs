@@ -1,14 +1,10 @@
 //! One run of a system, taken step by step on the reference interpreter.
 
-mod findings;
-
 use std::fmt;
 
 use polytick_ir::{Action, Interpreter, Num, Refusal, Remark, Span, State, Step, System, Trace};
 use polytick_record::{Notation, commands};
 use polytick_verify::{Budget, Exhausted, Sampler, StepSize};
-
-pub use findings::{findings, select_properties};
 
 /// How a simulation samples, and how far it goes.
 #[derive(Clone, Debug)]

@@ -1,21 +1,8 @@
 //! What one run shows about properties, as the reference interpreter judges its states.
 
-use polytick_ir::{Action, Claim, Interpreter, Property, Refusal, Remark, System, Trace, unknown_name};
-use polytick_verify::{Outcome, Verdict};
+use polytick_ir::{Action, Claim, Interpreter, Property, Refusal, Remark, System, Trace};
 
-/// The properties with these names, or all the declared ones if none is named; then `well_defined`.
-pub fn select_properties(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
-    let built_in = Property::built_in();
-    let known = || system.properties.iter().chain(&built_in).map(|property| property.name.as_str());
-    if let Some(unknown) = names.iter().find(|name| known().all(|known| known != *name)) {
-        return Err(super::unplaced(unknown_name("property", unknown, known())));
-    }
-    let declared =
-        system.properties.iter().filter(|property| names.is_empty() || names.contains(&property.name));
-    let is_wanted =
-        |property: &&Property| matches!(property.claim, Claim::WellDefined) || names.contains(&property.name);
-    Ok(declared.chain(built_in.iter().filter(is_wanted)).cloned().collect())
-}
+use crate::Outcome;
 
 /// An outcome for each property that the run refutes or witnesses, with the shortest part of the run
 /// that does. Conditions are judged in the states of the run, and locks in its last state.
@@ -45,19 +32,7 @@ pub fn findings(
             }
         }
     }
-    let outcome = |property: &Property, trace: Trace| Outcome {
-        property: property.name.clone(),
-        verdict: if matches!(property.claim, Claim::Reachable(_)) {
-            Verdict::Proved
-        } else {
-            Verdict::Violated
-        },
-        engine,
-        scope: Vec::new(),
-        scope_was_asked: true,
-        reason: matches!(property.claim, Claim::WellDefined).then(|| interpreter.fault_of(&trace)).flatten(),
-        traces: vec![trace],
-    };
+    let outcome = |property, trace| Outcome::shown_by(&asked, property, vec![trace], engine);
     Ok(properties.iter().zip(found).filter_map(|(property, trace)| Some(outcome(property, trace?))).collect())
 }
 
