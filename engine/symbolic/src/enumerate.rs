@@ -1,11 +1,11 @@
 //! The discrete states in which a condition can hold.
 
-use polytick_ir::{Kind, Leaves, MAX_DOMAIN, Num, Ranges, Relation, Remark, Rewriter, Span, Term};
+use polytick_ir::{Claim, Kind, Leaves, MAX_DOMAIN, Num, Ranges, Relation, Remark, Rewriter, Span, Term};
 use polytick_polyhedra::Polyhedron;
 
 use crate::linear::Lineariser;
 use crate::slots::{Discrete, typed};
-use crate::{Failure, Space};
+use crate::{Direction, Failure, Space};
 
 /// The value that one conjunct of a condition fixes a leaf to.
 fn pinned(conjunct: Term) -> Option<(Term, Num)> {
@@ -43,13 +43,23 @@ pub(crate) fn domain(space: &Space, leaf: Term, condition: Term) -> Result<Vec<N
 impl Space<'_> {
     /// The points that satisfy a condition, for each discrete state that has some.
     pub(crate) fn solutions(&self, condition: Term) -> Result<Vec<(Discrete, Polyhedron)>, Failure> {
-        let mut found = Vec::new();
+        self.solutions_within(condition, 4 * MAX_DOMAIN)
+    }
+
+    /// Gives up after `limit` valuations, partial ones included.
+    fn solutions_within(
+        &self,
+        condition: Term,
+        limit: usize,
+    ) -> Result<Vec<(Discrete, Polyhedron)>, Failure> {
+        let (mut found, mut tried) = (Vec::new(), 0);
         let mut open = vec![(vec![None; self.slots.discrete.len()], condition)];
         while let Some((mut values, condition)) = open.pop() {
             self.budget.check()?;
-            if found.len() > MAX_DOMAIN {
+            tried += 1;
+            if tried + open.len() > limit {
                 return Err(Failure::unsupported(format!(
-                    "a condition holds in over {MAX_DOMAIN} discrete states"
+                    "a condition has to be tried in over {limit} discrete states"
                 )));
             }
             let position_of = |leaf: Term| self.slots.position(leaf.as_var()?);
@@ -131,5 +141,37 @@ impl Space<'_> {
         } else {
             Ok(sets)
         }
+    }
+
+    /// The states between steps that answer a property, or start a time step inside which one does.
+    /// It gives up after `limit` discrete valuations.
+    pub(crate) fn about_to_answer(
+        &self,
+        goal: usize,
+        limit: usize,
+    ) -> Result<Vec<(Discrete, Polyhedron)>, Failure> {
+        let answering = match &self.instance.properties[goal].claim {
+            _ if self.instance.positive_dwell => {
+                return Err(Failure::unsupported("a backward search does not follow a positive dwell"));
+            }
+            Claim::Always { condition, .. } => condition.defined() & !condition.term,
+            Claim::Reachable(condition) => condition.defined() & condition.term,
+            _ => return Err(Failure::unsupported("a backward search needs a condition on states")),
+        };
+        let mut sets = self.within_invariants(self.solutions_within(answering, limit)?)?;
+        for (discrete, set) in sets.clone() {
+            let mode = self.mode(&discrete)?;
+            if let Some(time) = mode.time.as_ref().filter(|time| !time.is_unconditional()) {
+                let inside =
+                    self.finishable(&mode, &set)?.into_iter().map(crate::flow::Reached::new).collect();
+                let legs = self.legs(&mode, inside, Direction::Backward)?;
+                sets.extend(
+                    legs.iter()
+                        .flat_map(|leg| leg.within(&time.from))
+                        .map(|start| (discrete.clone(), start.set)),
+                );
+            }
+        }
+        Ok(sets)
     }
 }

@@ -20,6 +20,8 @@ mod region;
 mod search;
 mod slots;
 mod space;
+mod vacuity;
+mod watch;
 
 pub use decide::{Answer, Decision, Invariant, Job, decide};
 pub use reach::{Reached, parameters_answering, reach};

@@ -166,7 +166,7 @@ pub fn parameters_answering(space: &Space, goal: usize, crew: &Crew) -> Result<c
     while !forward.run(&collector(None), crew, Some(Instant::now() + TURN))? {
         let start = || {
             space
-                .guarded(|| space.about_to_answer(goal))
+                .guarded(|| space.about_to_answer(goal, polytick_ir::MAX_DOMAIN))
                 .map(|seeds| Search::new(space, Direction::Backward, Precision::Exact, seeds, crew))
         };
         let Ok(search) = backward.get_or_insert_with(start) else { continue };

@@ -11,7 +11,7 @@ use std::time::Instant;
 use ahash::{AHashSet, RandomState};
 use dashmap::DashMap;
 use polytick_ir::Num;
-use polytick_polyhedra::{Examiner, Jump, Polyhedron, Union};
+use polytick_polyhedra::{Constraint, Examiner, Jump, Polyhedron, Union};
 use polytick_search::Crew;
 
 use crate::flow::Reached;
@@ -26,6 +26,9 @@ const WIDEN_AFTER: u32 = 16;
 
 /// A hull with a coefficient this long is creeping up on a limit, and is widened at once.
 const WIDEN_BITS: u64 = 128;
+
+/// Few enough that threads can share one node, and that a turn ends on time.
+const STEPS_PER_TASK: usize = 4;
 
 /// Which discrete states are kept exactly.
 #[derive(Clone)]
@@ -107,12 +110,18 @@ struct Contents {
 enum Task {
     Enter(Discrete, Polyhedron),
     Expand(Arc<Node>),
+    /// Steps out of a node, each with the constraints that hold in only part of it.
+    Take(Arc<Node>, Vec<(Arc<Branch>, Vec<Constraint>)>),
+    /// Steps into a node, each with the discrete state that it leaves.
+    Undo(Arc<Node>, Vec<(Discrete, Arc<Branch>)>),
     Grow(Arc<Bucket>),
 }
 
 /// What one thread has found in a level.
 #[derive(Default)]
 struct Lane {
+    /// For this level, and for the next.
+    now: Vec<Task>,
     next: Vec<Task>,
     fired: AHashSet<(usize, usize)>,
     stop: bool,
@@ -174,12 +183,10 @@ impl<'a> Search<'a> {
     ) -> Result<bool, Failure> {
         let (shared, budget) = (&self.shared, &self.shared.space.budget);
         loop {
-            let stop = crew.run(&mut self.lanes, &mut self.tasks, |lane, task, _| {
-                match shared
-                    .space
-                    .guarded(|| shared.work(task, lane, observer))
-                    .and_then(|()| Ok(budget.check()?))
-                {
+            let stop = crew.run(&mut self.lanes, &mut self.tasks, |lane, task, tasks| {
+                let done = shared.space.guarded(|| shared.work(task, lane, observer));
+                tasks.append(&mut lane.now);
+                match done.and_then(|()| Ok(budget.check()?)) {
                     Err(failure) => ControlFlow::Break(Err(failure)),
                     Ok(())
                         if std::mem::take(&mut lane.stop)
@@ -257,62 +264,92 @@ impl Shared<'_> {
                 self.enter(&bucket, set.forget(&bucket.mode.dead), None, lane, observer)
             }
             Task::Expand(node) if node.is_covered.load(Relaxed) || observer.ignores(&node.set) => Ok(()),
-            Task::Expand(node) if self.direction == Direction::Forward => {
-                self.successors(&node, lane, observer)
+            Task::Expand(node) if self.direction == Direction::Forward => self.successors(&node, lane),
+            Task::Expand(node) => self.predecessors(&node, lane),
+            Task::Take(node, steps) => steps
+                .into_iter()
+                .try_for_each(|(branch, constraints)| self.take(&node, &branch, constraints, lane, observer)),
+            Task::Undo(node, steps) => {
+                steps.iter().try_for_each(|(source, branch)| self.undo(&node, source, branch, lane, observer))
             }
-            Task::Expand(node) => self.predecessors(&node, lane, observer),
             Task::Grow(bucket) => {
-                for node in self.grow(&bucket, lane, observer)? {
-                    self.work(Task::Expand(node), lane, observer)?;
-                }
+                let nodes = self.grow(&bucket, lane, observer)?;
+                lane.now.extend(nodes.into_iter().map(Task::Expand));
                 Ok(())
             }
         }
     }
 
-    fn successors(&self, node: &Node, lane: &mut Lane, observer: &impl Observer) -> Result<(), Failure> {
-        let (source, mut examiner) = (&node.trail.mode, node.set.examiner());
-        for branch in self.space.branches(&source.discrete)? {
-            let Some(constraints) = undecided(&mut examiner, &branch.jump, node.set.dimensions()) else {
-                continue;
-            };
-            let mut jump = Jump {
-                constraints,
-                assignments: branch.jump.assignments.clone(),
-                auxiliaries: branch.jump.auxiliaries,
-                forgets: Vec::new(),
-            };
-            if branch.kind != BranchKind::Step {
-                match (node.set.image(&jump, &[]), branch.kind) {
-                    (None, _) => {}
-                    (_, BranchKind::Fault) => lane.stop |= observer.fault(&node.trail, &branch)?.is_break(),
-                    _ => {
-                        return Err(Failure::unsupported(format!(
-                            "a sequence may grow past {SEQUENCE_ROOM} items; give it a greatest length"
-                        )));
-                    }
+    fn successors(&self, node: &Arc<Node>, lane: &mut Lane) -> Result<(), Failure> {
+        let mut examiner = node.set.examiner();
+        let mut open = Vec::new();
+        for branch in self.space.branches(&node.trail.mode.discrete)? {
+            open.extend(
+                undecided(&mut examiner, &branch.jump, node.set.dimensions())
+                    .map(|constraints| (branch, constraints)),
+            );
+        }
+        while !open.is_empty() {
+            lane.now
+                .push(Task::Take(node.clone(), open.split_off(open.len().saturating_sub(STEPS_PER_TASK))));
+        }
+        Ok(())
+    }
+
+    fn take(
+        &self,
+        node: &Node,
+        branch: &Arc<Branch>,
+        constraints: Vec<Constraint>,
+        lane: &mut Lane,
+        observer: &impl Observer,
+    ) -> Result<(), Failure> {
+        let Jump { auxiliaries, assignments, .. } = &branch.jump;
+        let mut jump = Jump {
+            constraints,
+            assignments: assignments.clone(),
+            auxiliaries: *auxiliaries,
+            forgets: Vec::new(),
+        };
+        match branch.kind {
+            BranchKind::Step => {
+                let bucket = self.bucket(&branch.target(&node.trail.mode.discrete))?;
+                jump.forgets.clone_from(&bucket.mode.dead);
+                for image in bucket.mode.invariant.iter().filter_map(|case| node.set.image(&jump, case)) {
+                    lane.fired.extend(
+                        self.space.edges_of(&branch.cause).1.map(|edge| (edge.component, edge.transition)),
+                    );
+                    self.enter(&bucket, image, Some((branch, &node.trail)), lane, observer)?;
                 }
-                continue;
             }
-            let bucket = self.bucket(&branch.target(&source.discrete))?;
-            jump.forgets.clone_from(&bucket.mode.dead);
-            for image in bucket.mode.invariant.iter().filter_map(|case| node.set.image(&jump, case)) {
-                lane.fired.extend(
-                    self.space.edges_of(&branch.cause).1.map(|edge| (edge.component, edge.transition)),
-                );
-                self.enter(&bucket, image, Some((&branch, &node.trail)), lane, observer)?;
+            _ if node.set.image(&jump, &[]).is_none() => {}
+            BranchKind::Fault => lane.stop |= observer.fault(&node.trail, branch)?.is_break(),
+            BranchKind::Outgrows => {
+                return Err(Failure::unsupported(format!(
+                    "a sequence may grow past {SEQUENCE_ROOM} items; give it a greatest length"
+                )));
             }
         }
         Ok(())
     }
 
-    fn predecessors(&self, node: &Node, lane: &mut Lane, observer: &impl Observer) -> Result<(), Failure> {
-        for (source, branch) in self.space.branches_into(&node.trail.mode.discrete)? {
-            let bucket = self.bucket(&source)?;
-            for image in bucket.mode.invariant.iter().filter_map(|case| node.set.preimage(&branch.jump, case))
-            {
-                self.enter(&bucket, image, Some((&branch, &node.trail)), lane, observer)?;
-            }
+    fn predecessors(&self, node: &Arc<Node>, lane: &mut Lane) -> Result<(), Failure> {
+        let steps = self.space.branches_into(&node.trail.mode.discrete)?;
+        lane.now.extend(steps.chunks(STEPS_PER_TASK).map(|steps| Task::Undo(node.clone(), steps.to_vec())));
+        Ok(())
+    }
+
+    fn undo(
+        &self,
+        node: &Node,
+        source: &[Num],
+        branch: &Arc<Branch>,
+        lane: &mut Lane,
+        observer: &impl Observer,
+    ) -> Result<(), Failure> {
+        let bucket = self.bucket(source)?;
+        for image in bucket.mode.invariant.iter().filter_map(|case| node.set.preimage(&branch.jump, case)) {
+            self.enter(&bucket, image, Some((branch, &node.trail)), lane, observer)?;
         }
         Ok(())
     }
@@ -440,11 +477,7 @@ fn merged(trail: &Arc<Trail>) -> Arc<Trail> {
 }
 
 /// The constraints of a jump that hold in only part of a set; `None` if one holds nowhere in it.
-fn undecided(
-    examiner: &mut Examiner,
-    jump: &Jump,
-    dimensions: usize,
-) -> Option<Vec<polytick_polyhedra::Constraint>> {
+fn undecided(examiner: &mut Examiner, jump: &Jump, dimensions: usize) -> Option<Vec<Constraint>> {
     let mut open = Vec::new();
     for constraint in &jump.constraints {
         let reads_auxiliary = constraint.form().terms().iter().any(|(dimension, _)| *dimension >= dimensions);
