@@ -19,9 +19,10 @@
 //! ```
 //!
 //! A [`Polyhedron`] is held as constraints alone, since a box in `n` dimensions has `2n` of those
-//! and `2^n` vertices. Questions are answered by an exact simplex, and variables are removed by
-//! Gaussian and Fourier-Motzkin elimination. Each algorithm is written once and runs on 64-bit
-//! integers, then again on 128-bit and on unbounded ones if it overflows.
+//! and `2^n` vertices. Questions are answered by an exact simplex, or by shortest paths where only
+//! differences are bounded, and variables are removed by Gaussian and Fourier-Motzkin elimination.
+//! Each algorithm is written once and runs on 64-bit integers, then again on 128-bit and on
+//! unbounded ones if it overflows.
 //!
 //! Operands must have the same number of dimensions, and constraints must mention no others.
 
@@ -29,6 +30,7 @@
 
 mod affine;
 mod constraint;
+mod differences;
 mod directions;
 mod examiner;
 mod fraction;

@@ -4,6 +4,7 @@
 //! the blocks of connected inequalities that an operation has changed.
 
 use crate::Relation;
+use crate::differences::DifferenceGraph;
 use crate::directions::{Direction, DirectionIndex};
 use crate::integer::{Exact, Halt, Int};
 use crate::interrupt::poll;
@@ -21,6 +22,7 @@ pub(crate) struct Workspace<Z> {
     pub positions: Vec<usize>,
     blocks: Vec<Support>,
     index: DirectionIndex,
+    graph: DifferenceGraph,
     tableau: Tableau<Z>,
 }
 
@@ -140,9 +142,9 @@ impl<Z: Int> Workspace<Z> {
         Ok(found_equation)
     }
 
-    /// Runs the simplex on each changed block of a tidy system. False if that revealed equations.
+    /// Solves each changed block of a tidy system. False if that revealed equations.
     fn solve_blocks(&mut self, drops_redundant: bool) -> Exact<bool> {
-        let Workspace { system, positions, blocks, tableau, .. } = self;
+        let Workspace { system, positions, blocks, graph, tableau, .. } = self;
         let (mut changed, mut fresh) = (0, 0);
         for row in &mut system.rows {
             match row.status {
@@ -171,6 +173,10 @@ impl<Z: Int> Workspace<Z> {
             // Two tidy rows are independent, or the two ends of an interval.
             if positions.len() <= 2 {
                 positions.iter().for_each(|&position| system.rows[position].status = Status::Needed);
+                continue;
+            }
+            if graph.load(system, positions).is_some() {
+                is_solved &= graph.solve(system, positions)?;
                 continue;
             }
             tableau.load(system, positions, false)?;

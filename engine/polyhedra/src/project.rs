@@ -9,7 +9,7 @@ use crate::minimise::Workspace;
 use crate::system::Status;
 
 /// A step that would add more rows than this is preceded by the removal of redundant ones.
-const TOLERATED_GROWTH: isize = 8;
+const TOLERATED_GROWTH: isize = 24;
 
 impl<Z: Int> Workspace<Z> {
     /// Eliminates every dimension from `kept` on. The result is not minimised.
