@@ -21,19 +21,27 @@ pub(crate) fn next_moment(
     };
     let mut candidates = Vec::new();
     let mut previous: Option<(Piece, Vec<bool>)> = None;
+    // An irrational instant cannot be sampled, so the stretch after it stands in for its change.
+    let mut is_owed = false;
     for (piece, observed) in evaluator.sweep(observe) {
         let (truths, may_continue) = observed?;
         if let Some((earlier, before)) = &previous {
             let changed = *before != truths || !may_continue;
             match &piece {
-                Piece::Instant(_) => candidates.extend(piece.sample().filter(|_| changed)),
+                Piece::Instant(at) => {
+                    candidates.extend(piece.sample().filter(|_| changed));
+                    is_owed = changed && at.rational().is_none();
+                }
                 Piece::Stretch(_, end) => {
                     let edge = earlier.sample();
                     let opened = before.iter().zip(&truths).any(|(before, now)| *now && !before);
                     let is_last = end.is_none() && may_continue;
                     candidates.extend(edge.clone().filter(|edge| changed && edge.is_positive()));
-                    candidates
-                        .extend(piece.sample().filter(|_| opened || is_last || (changed && edge.is_none())));
+                    candidates.extend(
+                        piece
+                            .sample()
+                            .filter(|_| opened || is_last || is_owed || (changed && edge.is_none())),
+                    );
                 }
             }
         }

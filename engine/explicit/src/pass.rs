@@ -1,9 +1,9 @@
 //! One pass over the states that decides all properties, and traces those that it answers.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use polytick_ir::{Claim, Remark, Value};
+use polytick_ir::{Claim, Interpreter, Remark, Value};
 use polytick_search::{Budget, Exhausted, Explorer, History, Plan, Stop, Visit};
 
 use crate::compile::Machine;
@@ -310,9 +310,10 @@ impl<'a, 'l> Pass<'a, 'l> {
         let (Some(history), false) = (explorer.history(), self.untraced.is_empty()) else { return };
         let answers = std::mem::take(&mut self.untraced);
         let (program, layout) = (self.runner.program, self.runner.layout.clone());
-        let paths = self
-            .paths(history, &answers, self.job.budget)
-            .or_else(|| self.paths(history, &answers, &Budget::new(Some(GRACE), Some(u64::MAX))));
+        let (budget, grace) = (self.job.budget, LazyLock::new(|| Budget::new(Some(GRACE), Some(u64::MAX))));
+        let keep_going = || budget.check().is_ok() || grace.check().is_ok();
+        let interpreter = Interpreter::new(program.system).only_while(&keep_going);
+        let paths = self.paths(history, &answers, budget).or_else(|| self.paths(history, &answers, &grace));
         for (position, answer) in answers.iter().enumerate() {
             let (property, goal) = (&program.system.properties[answer.goal], &mut self.goals[answer.goal]);
             let traced = paths.as_ref().ok_or_else(|| {
@@ -323,7 +324,7 @@ impl<'a, 'l> Pass<'a, 'l> {
             });
             let timed = |visit: &Visit| (history.time(visit.level).clone(), layout.decode(&visit.state));
             match traced.and_then(|paths| {
-                program.trace(&paths[position].iter().map(timed).collect::<Vec<_>>(), property)
+                program.trace(&paths[position].iter().map(timed).collect::<Vec<_>>(), property, interpreter)
             }) {
                 Ok(trace) => goal.traces.push(trace),
                 Err(doubt) => goal.doubt = Some(doubt),

@@ -18,9 +18,7 @@ pub struct Sampler<'a> {
 fn remark(error: InstanceError, budget: &Budget) -> Remark {
     match error {
         InstanceError::Invalid(remark) | InstanceError::Unsupported(remark) => remark,
-        InstanceError::Stopped => {
-            Remark::new(Span::default(), crate::search::reason_to_stop(budget).to_string())
-        }
+        InstanceError::Stopped => Remark::new(Span::default(), budget.reason_to_stop().to_string()),
     }
 }
 

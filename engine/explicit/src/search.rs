@@ -1,7 +1,6 @@
 //! The search of a system: passes over its states, with more room for sequences each time.
 
 use polytick_ir::{InstanceError, Remark, System, Trace};
-use polytick_search::{Budget, Exhausted};
 
 use crate::pass::Pass;
 use crate::program::Program;
@@ -25,7 +24,7 @@ pub fn search(system: &System, job: &Job, listener: &mut Listener) -> Result<Fin
             Ok(program) => Pass::new(&program, job, goals.clone(), listener).run(room),
             Err(InstanceError::Invalid(remark)) => return Err(remark),
             Err(InstanceError::Unsupported(remark)) => unstarted(Ending::Unsupported(remark)),
-            Err(InstanceError::Stopped) => unstarted(Ending::Exhausted(reason_to_stop(job.budget))),
+            Err(InstanceError::Stopped) => unstarted(Ending::Exhausted(job.budget.reason_to_stop())),
         };
         // A pass that ends early may not get to what an earlier one found.
         let is_complete = findings.ending == Ending::Complete;
@@ -47,9 +46,4 @@ pub fn search(system: &System, job: &Job, listener: &mut Listener) -> Result<Fin
         }
     }
     Ok(Findings { goals, ..findings })
-}
-
-/// Memory can be given back between a check that failed and this one.
-pub(crate) fn reason_to_stop(budget: &Budget) -> Exhausted {
-    budget.check().err().unwrap_or(Exhausted::Memory)
 }

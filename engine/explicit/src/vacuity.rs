@@ -85,22 +85,14 @@ impl Coverage<'_> {
             .purposes(true)
             .flat_map(|purpose| if let Purpose::Fire { moves, .. } = purpose { &moves[..] } else { &[] });
         let fired: BTreeSet<_> = moves.map(|one| (one.component, one.transition)).collect();
-        for (position, component) in system.components.iter().enumerate() {
-            for (_, transition) in
-                component.transitions.iter().enumerate().filter(|(at, _)| !fired.contains(&(position, *at)))
-            {
-                let owner =
-                    if component.name.is_empty() { String::new() } else { format!("{}.", component.name) };
-                warn(
-                    transition.span,
-                    format!("transition `{owner}{}` never fires{in_scope}", transition.name),
-                );
-            }
-        }
+        warnings.extend(
+            system.never_fired(|component, transition| fired.contains(&(component, transition)), in_scope),
+        );
         for purpose in self.purposes(false) {
             if let Purpose::Premise(goal) = purpose {
                 let lemma = &system.properties[*goal];
-                warn(lemma.span, format!("the premise of `{}` never holds{in_scope}", lemma.name));
+                let message = format!("the premise of `{}` never holds{in_scope}", lemma.name);
+                warnings.push(Remark::new(lemma.span, message));
             }
         }
         warnings

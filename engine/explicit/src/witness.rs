@@ -85,7 +85,12 @@ impl Program<'_> {
     }
 
     /// The trace along a path of timed states, if the interpreter agrees that it answers the property.
-    pub(crate) fn trace(&self, path: &[(Num, Vec<Value>)], property: &Property) -> Result<Trace, Remark> {
+    pub(crate) fn trace(
+        &self,
+        path: &[(Num, Vec<Value>)],
+        property: &Property,
+        interpreter: Interpreter,
+    ) -> Result<Trace, Remark> {
         let rejected = |why: String| {
             Remark::new(
                 property.span,
@@ -107,13 +112,15 @@ impl Program<'_> {
                 self.find_action(&path[path.len() - 1].1, |found| matches!(found.outcome, Outcome::Fault));
             actions.extend(failing.map_err(|refusal| rejected(refusal.to_string()))?);
         }
-        let interpreter = Interpreter::new(self.system);
         let trace = interpreter.run(&self.lift(&path[0].1, path[0].0.clone()), actions, Vec::new());
         let trace = trace.map_err(|rejection| rejected(rejection.to_string()))?;
         match interpreter.shows(&trace, property) {
             Ok(true) => Ok(trace),
             Ok(false) => Err(rejected("it does not end in such a state".into())),
-            Err(refusal) => Err(rejected(refusal.to_string())),
+            Err(refusal) => Err(Remark::new(
+                property.span,
+                format!("the reference interpreter cannot confirm the trace that was found: {refusal}"),
+            )),
         }
     }
 }

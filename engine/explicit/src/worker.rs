@@ -145,7 +145,7 @@ impl Worker<'_> {
         timelock: Option<usize>,
         answers: &mut Vec<(usize, usize)>,
     ) -> Result<(), Obstacle> {
-        let Runner { program, layout, .. } = self.runner;
+        let Runner { program, layout, budget, .. } = self.runner;
         let is_curious = |lock: &Lock| !lock.found && lock.confirmations < UNASKED_CONFIRMATIONS;
         let seeks_deadlock = |notes: &Notes| deadlock.is_some() || is_curious(&notes.deadlock);
         let seeks_timelock = |notes: &Notes| {
@@ -164,14 +164,18 @@ impl Worker<'_> {
         if !(seeks_timelock(self.notes) || (seeks_deadlock(self.notes) && any_is_stuck())) {
             return Ok(());
         }
-        let interpreter = Interpreter::new(program.system);
+        let keep_going = || budget.check().is_ok();
+        let interpreter = Interpreter::new(program.system).only_while(&keep_going);
         let confirm =
             |lock: &mut Lock, words: &[u64], judge: &dyn Fn(&State) -> Result<Option<bool>, Refusal>| {
                 let verdict = judge(&program.lift(&layout.decode(words), Default::default())).ok().flatten();
+                if verdict.is_none() {
+                    budget.check().map_err(Obstacle::Exhausted)?;
+                }
                 lock.confirmations += 1;
                 lock.found |= verdict == Some(true);
                 lock.suspected |= verdict.is_none();
-                verdict == Some(true)
+                Ok::<_, Obstacle>(verdict == Some(true))
             };
         for (state, words) in states.chunks_exact(layout.width).enumerate() {
             let sightings = &self.notes.stepper.sightings;
@@ -179,14 +183,14 @@ impl Worker<'_> {
             if !can_fire
                 && !can_tick
                 && seeks_deadlock(self.notes)
-                && confirm(&mut self.notes.deadlock, words, &|state| interpreter.judge_deadlock(state))
+                && confirm(&mut self.notes.deadlock, words, &|state| interpreter.judge_deadlock(state))?
             {
                 answers.extend(deadlock.map(|goal| (goal, state)));
             }
             if !can_tick
                 && seeks_timelock(self.notes)
                 && self.never_ticks(words, timelock.is_some())?
-                && confirm(&mut self.notes.timelock, words, &|state| interpreter.judge_timelock(state))
+                && confirm(&mut self.notes.timelock, words, &|state| interpreter.judge_timelock(state))?
             {
                 answers.extend(timelock.map(|goal| (goal, state)));
             }

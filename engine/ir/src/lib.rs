@@ -21,8 +21,8 @@ mod value;
 
 pub use check::{Check, Checked};
 pub use instance::{
-    Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meeting, Motion, Process, Ranges,
-    Resolved, Scalar, Seat, in_powers_of, start_from, start_where,
+    Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meaning, Meeting, Motion, Process,
+    Ranges, Resolved, Scalar, Seat, Stages, in_powers_of, start_from, start_where,
 };
 pub use intern::descend;
 pub use interpreter::{
@@ -38,6 +38,5 @@ pub use system::{
 pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, VarId};
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
-pub use value::{Place, Value};
-pub use instance::{Meaning, Stages};
 pub use vacuity::NO_INITIAL_STATE;
+pub use value::{Place, Value};

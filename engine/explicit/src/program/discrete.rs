@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use polytick_ir::{
-    Check, Checked, Edge, Effect, GRID, InstanceError, Kind, Leaves, MAX_DOMAIN, Ranges, Rewriter, Seat,
-    Span, Term, Value, VarId, combinations,
+    Checked, Edge, Effect, GRID, InstanceError, Leaves, MAX_DOMAIN, Meaning, Ranges, Rewriter, Seat, Span,
+    Term, Value, VarId, combinations,
 };
 
-use super::sampling::{UNKNOWN, within_type};
-use super::{Builder, MoveIf, Purpose, Rule, Stages};
+use super::sampling::UNKNOWN;
+use super::{Builder, MoveIf, Purpose, Rule};
 
 /// A rendezvous with more combinations of edges than this picks them by location as it runs.
 const MAX_SPELLED_OUT: usize = 64;
@@ -43,23 +43,6 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// A weak participant that stays out.
-    fn absent(seat: &Seat) -> Part<'a> {
-        let refusals = seat.edges.iter().map(|Edge { effect, .. }| {
-            Checked { term: !effect.guard.term, checks: effect.guard.checks.clone() }
-                .map(|term| effect.applies.implies(term))
-        });
-        let (terms, checks): (Vec<_>, Vec<_>) =
-            refusals.map(|refusal| (refusal.term, refusal.checks)).unzip();
-        Part {
-            effect: Effect {
-                guard: Checked { term: Term::all(terms), checks: checks.concat() },
-                ..Effect::default()
-            },
-            edges: Vec::new(),
-        }
-    }
-
     fn all_for(seat: &'a Seat, by_location: bool) -> Vec<Part<'a>> {
         let mut from: BTreeMap<Option<u32>, Vec<&Edge>> = BTreeMap::new();
         for edge in &seat.edges {
@@ -73,7 +56,7 @@ impl<'a> Part<'a> {
         } else {
             seat.edges.iter().map(Part::of).collect()
         };
-        parts.extend(seat.weak.then(|| Part::absent(seat)));
+        parts.extend(seat.weak.then(|| Part { effect: seat.absence(), edges: Vec::new() }));
         parts
     }
 }
@@ -123,29 +106,13 @@ impl Builder<'_> {
         invariants: &Invariants,
     ) -> Option<Rule> {
         let edges: Vec<_> = parts.iter().flat_map(|part| &part.edges).collect();
-        let effect = Effect::together(&parts.iter().map(|part| &part.effect).collect::<Vec<_>>());
-        let resolved = effect.resolve();
-        let mut updates = resolved.updates;
-        let mut unknowns: Vec<Term> =
-            edges.iter().flat_map(|(_, edge)| &edge.parameters).map(|local| Term::from(*local)).collect();
-        let first_chosen = unknowns.len();
-        Term::walk(updates.iter().map(|(_, value)| *value), Leaves::NEXT, |term| {
-            unknowns.extend(matches!(term.kind(), Kind::Next(..)).then_some(term));
-        });
-
-        let mut stages = Stages::new();
-        stages.require(effect.applies & Term::all(self.has_dwelt) & Term::bool(!edges.is_empty()));
-        stages.check(effect.guard.defined());
-        stages.require(
-            effect.guard.term & Term::all(unknowns[first_chosen..].iter().map(|chosen| within_type(*chosen))),
-        );
-        stages.check(Check::all(&resolved.checks) & resolved.relation.defined());
-        stages.require(resolved.relation.term);
-        // What comes before the first fault bounds the values that can lead to a step or a fault.
-        let constraint = if stages.faults.is_empty() { stages.passed } else { effect.applies };
-        stages.check(Check::all(&effect.bounds));
-        let outgrows = stages.passed & effect.outgrows;
-        stages.require(!effect.outgrows);
+        if edges.is_empty() {
+            return None;
+        }
+        let mut effect = Effect::together(&parts.iter().map(|part| &part.effect).collect::<Vec<_>>());
+        effect.applies = effect.applies & Term::all(self.has_dwelt);
+        let Meaning { unknowns, bounds, mut stages, outgrows, mut updates } =
+            effect.meaning(edges.iter().flat_map(|(_, edge)| &edge.parameters).copied());
         let landing = invariants.after(&updates);
         stages.check(Term::all(landing.iter().map(Checked::defined)));
         stages.require(Term::all(landing.iter().map(|clause| clause.term)));
@@ -153,7 +120,7 @@ impl Builder<'_> {
             return None;
         }
 
-        let (values, choices) = self.sample_all(unknowns, constraint, GRID);
+        let (values, choices) = self.sample_all(unknowns, bounds, GRID);
         let values: AHashMap<_, _> = values.into_iter().collect();
         let leaves = if values.is_empty() { Leaves::default() } else { UNKNOWN };
         let mut sampled = Rewriter::new(leaves, |term| values.get(&term).copied());

@@ -1,12 +1,12 @@
 //! The initial states, by a search that prunes as soon as a condition fails.
 
 use polytick_ir::{
-    Check, Evaluator, GRID, InstanceError, Leaves, MAX_DOMAIN, Num, Refusal, Remark, Rewriter, Span, Term,
-    Value,
+    Check, Evaluator, GRID, InstanceError, Leaves, MAX_DOMAIN, NO_INITIAL_STATE, Num, Refusal, Remark,
+    Rewriter, Span, Term, Value,
 };
 
 use super::Builder;
-use super::sampling::{take_tightest, within_type};
+use super::sampling::take_tightest;
 
 impl Builder<'_> {
     pub(super) fn initial_states(&mut self) -> Result<Vec<Vec<Value>>, InstanceError> {
@@ -25,7 +25,7 @@ impl Builder<'_> {
         let checks: Vec<Check> = conditions().flat_map(|condition| condition.checks.clone()).collect();
         // A state in which a condition is ill defined is kept, so that its fault is reported.
         let holds = conditions().map(|condition| condition.defined().implies(condition.term));
-        let constraint = Term::all(holds.chain(unknowns.iter().map(|unknown| within_type(*unknown))));
+        let constraint = Term::all(holds.chain(unknowns.iter().map(|unknown| unknown.within_type())));
         let constraint =
             Rewriter::new(Leaves::VAR, |t| t.as_var().map(|id| starts[id.index()])).apply(constraint);
 
@@ -71,10 +71,7 @@ impl Builder<'_> {
             (true, true) => {
                 Err(InstanceError::unsupported(Span::default(), "sampling found no initial state"))
             }
-            (true, false) => {
-                let message = "there is no initial state: the initial values and conditions, the ranges and the invariants contradict each other";
-                Err(InstanceError::Invalid(Remark::new(Span::default(), message)))
-            }
+            (true, false) => Err(InstanceError::Invalid(Remark::new(Span::default(), NO_INITIAL_STATE))),
             (false, _) => Ok(states),
         }
     }

@@ -6,9 +6,7 @@ mod sampling;
 mod throughout;
 mod tick;
 
-use polytick_ir::{
-    Claim, Instance, InstanceError, Local, Num, Place, Ranges, System, Term, Type, Value, VarId,
-};
+use polytick_ir::{Claim, Instance, InstanceError, Local, Num, Place, System, Term, Type, Value, VarId};
 use polytick_search::Budget;
 
 use crate::StepSize;
@@ -115,31 +113,6 @@ impl Rule {
             way /= choice.count;
             value
         })
-    }
-}
-
-/// A condition that is a chain of "unless this is ill defined" and "if this holds", in the
-/// interpreter's order of evaluation.
-struct Stages {
-    passed: Term,
-    faults: Vec<Term>,
-}
-
-impl Stages {
-    fn new() -> Stages {
-        Stages { passed: Term::bool(true), faults: Vec::new() }
-    }
-
-    fn require(&mut self, condition: Term) {
-        self.passed = self.passed & condition;
-    }
-
-    fn check(&mut self, defined: Term) {
-        let fault = self.passed & !defined;
-        if Ranges::may_hold(fault) {
-            self.faults.push(fault);
-            self.require(defined);
-        }
     }
 }
 

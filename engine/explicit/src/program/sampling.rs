@@ -189,9 +189,3 @@ impl Builder<'_> {
         (local.into(), Some(Choice { local, count }))
     }
 }
-
-/// That an unknown lies within its declared bounds.
-pub(super) fn within_type(unknown: Term) -> Term {
-    let (low, high) = unknown.ty().bounds();
-    Type::number(false, low, high).contains(unknown)
-}

@@ -1,10 +1,10 @@
 //! The rule for a sampled time step.
 
 use ahash::AHashMap;
-use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Term, Type};
+use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type};
 
 use super::throughout::throughout;
-use super::{Builder, Events, Purpose, Rule, Stages};
+use super::{Builder, Events, Purpose, Rule};
 use crate::StepSize;
 
 /// The most values of a rule's choices whose guards a maximal step follows through time.
@@ -62,7 +62,7 @@ impl Builder<'_> {
         let stays_calm = later(calm_defined.implies(calm), elapsed);
         let instant = self.fresh_local(Type::number(false, Some(Term::int(0)), Some(duration)));
 
-        let mut stages = Stages::new();
+        let mut stages = Stages::default();
         stages.check(from_defined);
         stages.require(from);
         stages.check(Check::all(&motion.checks));

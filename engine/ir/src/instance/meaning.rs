@@ -78,9 +78,11 @@ impl Seat {
     /// The effect of a weak participant that stays out.
     pub fn absence(&self) -> Effect {
         let refusals = self.edges.iter().map(|Edge { effect, .. }| {
-            Checked { term: !effect.guard.term, checks: effect.guard.checks.clone() }.map(|term| effect.applies.implies(term))
+            Checked { term: !effect.guard.term, checks: effect.guard.checks.clone() }
+                .map(|term| effect.applies.implies(term))
         });
-        let (terms, checks): (Vec<_>, Vec<_>) = refusals.map(|refusal| (refusal.term, refusal.checks)).unzip();
+        let (terms, checks): (Vec<_>, Vec<_>) =
+            refusals.map(|refusal| (refusal.term, refusal.checks)).unzip();
         Effect { guard: Checked { term: Term::all(terms), checks: checks.concat() }, ..Effect::default() }
     }
 }

@@ -56,6 +56,21 @@ impl Interval {
         other.ends().map_or_else(Interval::default, |(low, high)| self.scale(low).hull(&self.scale(high)))
     }
 
+    /// An interval around the inverses of the numbers, or only of the integers. That of 0 is 0.
+    fn inverses(&self, of_integers: bool) -> Interval {
+        let invert =
+            |end: &Option<Num>| end.as_ref().and_then(|end| Num::ONE.checked_div(end)).unwrap_or_default();
+        let (low, high) = (self.low.as_ref(), self.high.as_ref());
+        if low.is_some_and(Num::is_positive) || high.is_some_and(Num::is_negative) {
+            return Interval::new(invert(&self.high), invert(&self.low));
+        }
+        let beyond = |end: Option<&Num>, unit| match end {
+            Some(end) if *end == Num::ZERO => Some(Num::ZERO),
+            _ => of_integers.then(|| Num::int(unit)),
+        };
+        Interval { low: beyond(low, -1), high: beyond(high, 1) }
+    }
+
     fn meet(&self, other: &Interval) -> Interval {
         let high = [&self.high, &other.high].into_iter().flatten().min().cloned();
         Interval { low: self.low.clone().max(other.low.clone()), high }
@@ -97,6 +112,7 @@ impl Ranges {
                 factors.iter().fold(point(&Num::ONE), |product, f| product.times(&self.of(*f)))
             }
             Kind::Ite(_, a, b) => self.of(*a).hull(&self.of(*b)),
+            Kind::Inverse(a) => self.of(*a).inverses(a.ty().is_integer()),
             Kind::Floor(a) => {
                 let Interval { low, high } = self.of(*a);
                 Interval { low: low.map(|low| low.floor()), high: high.map(|high| high.floor()) }

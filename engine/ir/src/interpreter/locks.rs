@@ -47,6 +47,7 @@ impl Interpreter<'_> {
 
     /// The successors of a state by transitions; `None` if time can pass or a step is a fault.
     fn moves_on_without_time(&self, state: &State) -> Result<Option<Options<State>>, Refusal> {
+        self.poll()?;
         let cannot_delay = match self.can_delay(state) {
             Ok(Some(true)) | Err(Refusal::Fault(_)) => return Ok(None),
             Ok(known) => known.is_some(),
@@ -55,6 +56,7 @@ impl Interpreter<'_> {
         let options = self.firings(state)?;
         let mut found = Vec::new();
         for firing in &options.found {
+            self.poll()?;
             match self.fire(state, firing) {
                 Ok(next) => found.push(next),
                 Err(Refusal::Disabled(_)) => {}

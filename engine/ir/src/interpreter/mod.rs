@@ -54,6 +54,7 @@ impl Refusal {
 #[derive(Clone, Copy)]
 pub struct Interpreter<'a> {
     system: &'a System,
+    keep_going: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// Dynamics that govern a state, with the member index that their terms may read.
@@ -65,7 +66,17 @@ struct InForce<'a> {
 impl<'a> Interpreter<'a> {
     /// An interpreter of this system.
     pub fn new(system: &'a System) -> Interpreter<'a> {
-        Interpreter { system }
+        Interpreter { system, keep_going: &|| true }
+    }
+
+    /// The same interpreter, but listing steps and judging locks, which can take long, end in
+    /// [`Refusal::Unsupported`] once `keep_going` says no.
+    pub fn only_while(self, keep_going: &'a (dyn Fn() -> bool + Sync)) -> Interpreter<'a> {
+        Interpreter { keep_going, ..self }
+    }
+
+    fn poll(&self) -> Result<(), Refusal> {
+        if (self.keep_going)() { Ok(()) } else { Err(Refusal::unsupported("the budget ran out")) }
     }
 
     /// The initial state in which the variables with no initial value have the ones given. `given`

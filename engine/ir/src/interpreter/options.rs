@@ -130,6 +130,7 @@ impl Interpreter<'_> {
             let bindings = extend_with_each(&mut Evaluator::of(state), known, open)?;
             all.complete &= bindings.complete;
             for bindings in bindings.found {
+                self.poll()?;
                 let arguments = bindings.into_iter().skip(index.len()).map(|(_, value)| value).collect();
                 let one = Move { component, member: member.clone(), transition: position, arguments };
                 if self.bindings(state, &one).is_ok() {
@@ -146,6 +147,7 @@ impl Interpreter<'_> {
         firing: Firing,
         all: &mut Options<Firing>,
     ) -> Result<(), Refusal> {
+        self.poll()?;
         for one in firing.moves.iter().filter(|one| !self.transition(one).chosen.is_empty()) {
             let guard = &self.transition(one).guard;
             // Behind a guard that does not hold, no choice makes a difference.

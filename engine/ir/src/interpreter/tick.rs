@@ -72,6 +72,7 @@ impl<'a> Interpreter<'a> {
         }
         let options = self.extreme_rates(state)?;
         for rates in &options.found {
+            self.poll()?;
             let moving = match self.motion(state, rates) {
                 Err(Refusal::Disabled(_)) => continue,
                 moving => moving?,

@@ -40,13 +40,7 @@ pub(crate) fn check(
     on_outcome: &mut dyn FnMut(&Outcome),
 ) -> Result<Report, Remark> {
     let crew = Crew::new(settings.threads.get());
-    let mut sampling = Sampling {
-        system,
-        settings,
-        crew,
-        insist_on_well_defined,
-        answered,
-    };
+    let mut sampling = Sampling { system, settings, crew, insist_on_well_defined, answered };
     let is_auto = settings.engine == Engine::Auto && !sampling.is_asked();
     let step = settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE));
     let allowance = settings.budget.remaining().map_or(AUTO_BUDGET, |timeout| timeout.mul_f64(0.9));

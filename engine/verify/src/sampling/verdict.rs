@@ -51,9 +51,7 @@ impl Sampling<'_> {
             (_, Claim::TimelockFree) if !timed => {
                 plain("the model is untimed, so time never passes in it".into())
             }
-            _ if is_faulty => {
-                plain(crate::report::AFTER_A_FAULT.into())
-            }
+            _ if is_faulty => plain(crate::report::AFTER_A_FAULT.into()),
             (_, Claim::WellDefined) if !findings.may_fault && findings.states > 0 => None,
             _ if findings.goals.last().is_some_and(|well_defined| well_defined.doubt.is_some()) => {
                 plain("the model may not be well defined".into())
