@@ -35,7 +35,7 @@ struct Arc {
 }
 
 /// Every term that an edge evaluates.
-fn terms(edge: &Edge) -> impl Iterator<Item = Term> {
+pub(crate) fn terms(edge: &Edge) -> impl Iterator<Item = Term> {
     let effect = &edge.effect;
     let checks = effect.checks.iter().chain(&effect.bounds).map(|check| check.condition);
     let writes = effect.assignments.iter().flat_map(|write| write.value.into_iter().chain([write.when]));

@@ -23,8 +23,8 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    /// Reals are dimensions, but for those that only ever hold values which the discrete state
-    /// gives. An integer parameter with no range is a dimension too, which can only add behaviour.
+    /// Reals that change are dimensions, which lets hulls merge their values, but for coefficients
+    /// that only ever hold what the discrete state gives. An integer parameter with no range is a dimension too, which can only add behaviour.
     pub(crate) fn new(instance: &Instance) -> Slots {
         let is_real = |term: Term| term.ty().is_numeric() && !term.ty().is_integer();
         let flows = || instance.all_dynamics().flat_map(|(_, dynamics)| &dynamics.flows);
@@ -45,22 +45,27 @@ impl Slots {
                 continuous.insert(id);
             }
         }
-        // A real that a rate reads must stay discrete if it can, even if it counts up for ever.
-        let in_rates = Term::variables(flows().flat_map(|flow| flow.law.terms()));
         let writes = instance
             .edges()
             .flat_map(|edge| &edge.effect.assignments)
             .filter(|write| is_real(write.variable));
-        let mut writes: Vec<_> = writes.filter_map(|write| Some((write.variable.as_var()?, write))).collect();
+        let writes: Vec<_> = writes
+            .filter_map(|write| Some((write.variable.as_var().filter(|id| !continuous.contains(id))?, write)))
+            .map(|(id, write)| {
+                (id, write.value, Term::variables(write.value.into_iter().chain([write.when])))
+            })
+            .collect();
+        let mut coefficients = if writes.is_empty() { AHashSet::new() } else { coefficients(instance) };
+        while let Some((.., reads)) = writes.iter().find(|(id, _, reads)| {
+            coefficients.contains(id) && reads.iter().any(|read| !coefficients.contains(read))
+        }) {
+            coefficients.extend(reads);
+        }
         loop {
             let before = continuous.len();
-            writes.retain(|(id, _)| !continuous.contains(id));
-            for (id, write) in &writes {
-                let reads = Term::variables(write.value.into_iter().chain([write.when]));
-                let accumulates =
-                    reads.iter().any(|read| is_real(instance.variable(*read).term)) && !in_rates.contains(id);
-                if write.value.is_none_or(has_real_unknown)
-                    || accumulates
+            for (id, value, reads) in &writes {
+                if !coefficients.contains(id)
+                    || value.is_none_or(has_real_unknown)
                     || reads.iter().any(|read| continuous.contains(read))
                 {
                     continuous.insert(*id);
@@ -127,4 +132,26 @@ fn has_real_unknown(term: Term) -> bool {
         found |= matches!(part.kind(), Kind::Local(local) if !local.ty.is_integer())
     });
     found
+}
+
+/// The variables that a rate, a product, a quotient or a floor reads.
+fn coefficients(instance: &Instance) -> AHashSet<VarId> {
+    let dynamics = || instance.all_dynamics().map(|(_, dynamics)| dynamics);
+    let mut readers: Vec<_> =
+        dynamics().flat_map(|dynamics| &dynamics.flows).flat_map(|flow| flow.law.terms()).collect();
+    let asked = instance
+        .properties
+        .iter()
+        .filter_map(|property| property.condition())
+        .flat_map(|condition| condition.terms());
+    let terms = dynamics()
+        .flat_map(|dynamics| dynamics.terms())
+        .chain(instance.edges().flat_map(crate::liveness::terms))
+        .chain(asked);
+    Term::walk(terms, Leaves::VAR, |term| {
+        readers.extend(
+            matches!(term.kind(), Kind::Product(_) | Kind::Inverse(_) | Kind::Floor(_)).then_some(term),
+        )
+    });
+    Term::variables(readers).into_iter().collect()
 }
