@@ -35,8 +35,9 @@ pub use system::{
     Automaton, Component, Dynamics, Fairness, Flow, Law, Owner, Participant, Rendezvous, Role, System,
     Transition, Update, Variable,
 };
-pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Term, VarId};
+pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Syntax, Term, VarId};
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
 pub use vacuity::NO_INITIAL_STATE;
 pub use value::{Place, Value};
+pub use instance::throughout;

@@ -3,7 +3,6 @@
 mod discrete;
 mod initial;
 mod sampling;
-mod throughout;
 mod tick;
 
 use polytick_ir::{Claim, Instance, InstanceError, Local, Num, Place, System, Term, Type, Value, VarId};

@@ -3,9 +3,9 @@
 use ahash::AHashMap;
 use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type};
 
-use super::throughout::throughout;
 use super::{Builder, Events, Purpose, Rule};
 use crate::StepSize;
+use polytick_ir::throughout;
 
 /// The most values of a rule's choices whose guards a maximal step follows through time.
 const MAX_WATCHED_WAYS: usize = 64;

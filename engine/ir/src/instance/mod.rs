@@ -11,6 +11,7 @@ mod ranges;
 mod restart;
 mod scalarise;
 mod shape;
+mod throughout;
 
 use polytick_number::Num;
 
@@ -20,6 +21,7 @@ pub use motion::{FreeRate, Motion, in_powers_of};
 pub use ranges::{Interval, Ranges};
 pub use restart::{start_from, start_where};
 use shape::Shape;
+pub use throughout::throughout;
 
 use crate::{
     Checked, Dynamics, Evaluator, Local, Place, Property, Remark, Role, Span, State, Term, Value, VarId,

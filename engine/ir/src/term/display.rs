@@ -1,17 +1,59 @@
-//! Terms as text, in the notation of the modelling language.
+//! Terms as text, in the notation of a modelling language.
 
 use std::fmt;
 
 use polytick_number::Num;
 
 use super::{Binder, Kind, Relation, Term, VarId};
-use crate::{TypeKind, descend};
+use crate::{Instance, TypeKind, descend};
+
+/// The language whose operators a term is written with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Syntax {
+    /// `0 <= x && 2*x == y`
+    #[default]
+    Mhots,
+    /// `0 <= x & 2*x == y`
+    Phaver,
+    /// As PHAVer, with `loc(a) == idle`.
+    SpaceEx,
+    /// `x >= 0 & 2x = y & loc[a] = idle`
+    HyTech,
+}
+
+impl Syntax {
+    /// The sign of a disjunction.
+    pub fn or(self) -> &'static str {
+        if self == Syntax::Mhots { "||" } else { "|" }
+    }
+
+    fn and(self) -> &'static str {
+        if self == Syntax::Mhots { "&&" } else { "&" }
+    }
+}
+
+impl Instance {
+    /// A term in the names of the model, and in the syntax of its language.
+    pub fn show_in(&self, term: Term, syntax: Syntax) -> String {
+        let name = |id| {
+            let name = &self.variable(id).name;
+            let is_location = |_: &&str| self.processes.iter().any(|process| process.location == Some(id));
+            match (syntax, name.strip_suffix(".loc").filter(is_location)) {
+                (Syntax::HyTech, Some(automaton)) => format!("loc[{automaton}]"),
+                (Syntax::SpaceEx, Some(automaton)) => format!("loc({automaton})"),
+                _ => name.clone(),
+            }
+        };
+        Named { syntax, ..term.named(&name) }.to_string()
+    }
+}
 
 /// A term that displays with its variables' names.
 #[derive(Clone, Copy)]
 pub struct Named<'a> {
     term: Term,
     name: &'a dyn Fn(VarId) -> String,
+    syntax: Syntax,
     /// The loosest operator that needs no brackets here.
     context: Level,
 }
@@ -30,7 +72,7 @@ enum Level {
 impl Term {
     /// The term, ready to display with these names for its variables.
     pub fn named(self, name: &dyn Fn(VarId) -> String) -> Named<'_> {
-        Named { term: self, name, context: Level::Binder }
+        Named { term: self, name, syntax: Syntax::Mhots, context: Level::Binder }
     }
 
     fn level(self) -> Level {
@@ -58,6 +100,18 @@ impl<'a> Named<'a> {
         })
     }
 
+    /// Simple operands come first: fewer variables, then earlier ones, then lower bounds.
+    fn junction(self, f: &mut fmt::Formatter, parts: &[Term], sign: &str, context: Level) -> fmt::Result {
+        let mut parts = parts.to_vec();
+        parts.sort_by_cached_key(|part| {
+            let variables = Term::variables([*part]);
+            let is_upper_bound = matches!(part.kind(), Kind::Compare(_, polynomial)
+                if polynomial.monomials().next().is_some_and(|(_, k)| k.is_positive()));
+            (variables.len(), variables, is_upper_bound)
+        });
+        self.join(f, &parts, &format!(" {sign} "), context)
+    }
+
     fn call(self, f: &mut fmt::Formatter, function: &str, arguments: &[Term]) -> fmt::Result {
         write!(f, "{function}(")?;
         self.join(f, arguments, ", ", Level::Binder)?;
@@ -67,7 +121,8 @@ impl<'a> Named<'a> {
     fn sum(self, f: &mut fmt::Formatter, constant: &Num, monomials: &[(Term, Num)]) -> fmt::Result {
         for (i, (monomial, k)) in monomials.iter().enumerate() {
             let sign = [["", "-"], [" + ", " - "]][usize::from(i > 0)][usize::from(k.is_negative())];
-            let factor = if k.abs().is_one() { String::new() } else { format!("{}*", k.abs()) };
+            let times = if self.syntax == Syntax::HyTech { "" } else { "*" };
+            let factor = if k.abs().is_one() { String::new() } else { format!("{}{times}", k.abs()) };
             write!(f, "{sign}{factor}{}", self.part(*monomial, Level::Product))?;
         }
         match constant.sign() {
@@ -85,6 +140,12 @@ impl<'a> Named<'a> {
             left = left + polynomial.constant().into();
         }
         let right = left - polynomial;
+        let (left, operator, right) = match (self.syntax, operator, left.as_number()) {
+            (Syntax::HyTech, "==", _) => (left, "=", right),
+            (Syntax::HyTech, "<=", Some(_)) => (right, ">=", left),
+            (Syntax::HyTech, "<", Some(_)) => (right, ">", left),
+            _ => (left, operator, right),
+        };
         write!(f, "{} {operator} ", self.part(left, Level::Sum))?;
         match (left.ty().kind(), right.as_number().and_then(Num::to_usize)) {
             (TypeKind::Enum { values, .. }, Some(at)) if at < values.len() => f.write_str(&values[at]),
@@ -96,6 +157,7 @@ impl<'a> Named<'a> {
         let atom = |term: &Term| self.part(*term, Level::Atom);
         let whole = |term: &Term| self.part(*term, Level::Binder);
         match self.term.kind() {
+            Kind::Bool(value) if self.syntax == Syntax::HyTech => f.write_str(if *value { "True" } else { "False" }),
             Kind::Bool(value) => write!(f, "{value}"),
             Kind::Number(value) => write!(f, "{value}"),
             Kind::Var(id, _) => f.write_str(&(self.name)(*id)),
@@ -116,8 +178,8 @@ impl<'a> Named<'a> {
                 Kind::Compare(Relation::Equal, polynomial) => self.comparison(f, "!=", *polynomial),
                 _ => write!(f, "!{}", atom(a)),
             },
-            Kind::And(parts) => self.join(f, parts, " && ", Level::Comparison),
-            Kind::Or(parts) => self.join(f, parts, " || ", Level::And),
+            Kind::And(parts) => self.junction(f, parts, self.syntax.and(), Level::Comparison),
+            Kind::Or(parts) => self.junction(f, parts, self.syntax.or(), Level::And),
             Kind::Ite(c, a, b) => write!(f, "if {} {{ {} }} else {{ {} }}", whole(c), whole(a), whole(b)),
             Kind::Bind(binder, local, body) => {
                 let (low, high) = local.ty.bounds();

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 
 use polytick_number::Num;
 
-pub use display::Named;
+pub use display::{Named, Syntax};
 pub use rewrite::Rewriter;
 
 use crate::intern::{Interner, fingerprint};

@@ -1,16 +1,16 @@
 //! "At every instant of the time step", without the quantifier where that can be done.
 //!
-//! Sampling must take no step that breaks an invariant on the way, and machine code can only test
+//! No step may break an invariant on the way, and machine code and solvers can only test
 //! a condition on the state at the start.
 
-use polytick_ir::{Kind, Leaves, Local, Relation, Rewriter, Term, in_powers_of};
+use crate::{Kind, Leaves, Local, Relation, Rewriter, Term, in_powers_of};
 
 /// Testing every root against every atom is quadratic; past this many, the sweep does better.
 const MAX_ATOMS: usize = 12;
 
 /// That a condition on [`Term::elapsed`] holds for every value of `instant`, which ranges from 0
 /// to the positive duration.
-pub(super) fn throughout(condition: Term, instant: Local) -> Term {
+pub fn throughout(condition: Term, instant: Local) -> Term {
     if !condition.mentions(Leaves::ELAPSED) {
         return condition;
     }
