@@ -2,15 +2,19 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use polytick::ir::Num;
-use polytick::verify::{Engine, StepSize};
+use polytick::verify::{Budget, Engine, Settings, StepSize};
 
 const EXIT_STATUS: &str = "Exit status: 1 if anything is violated; else 3 if anything is unknown, or bounded by \
     a scope that was not asked for; else 0. An error in the input or the call gives 2.";
+
+const REACH_STATUS: &str = "Exit status: 1 if a fault is reachable; else 3 unless it has the whole set; else 0. \
+    An error in the input or the call gives 2.";
 
 /// A model checker for concurrent systems with discrete and continuous behaviour.
 #[derive(Parser)]
@@ -35,6 +39,9 @@ pub enum Command {
     /// Decide the properties of a model
     #[command(after_help = EXIT_STATUS)]
     Check(Check),
+    /// Compute the reachable set: its size, or its projection
+    #[command(after_help = REACH_STATUS)]
+    Reach(Reach),
     /// Follow one run: random, scripted, or stepped by hand
     Simulate(Simulate),
     /// Run stored traces again on the reference interpreter
@@ -83,24 +90,61 @@ pub struct Sampling {
     pub before: Option<Num>,
 }
 
+/// How states are searched.
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    sampling: Sampling,
+    /// Which engine searches; --step and --before select the explicit one
+    #[arg(long, value_enum, default_value_t = EngineName::Auto)]
+    engine: EngineName,
+    /// Use no reductions, so that the count of states is exact
+    #[arg(long)]
+    no_reduce: bool,
+    /// The most threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Search {
+    pub fn settings(self, properties: Vec<String>, budget: &Budget) -> Settings {
+        Settings {
+            properties,
+            engine: self.engine.into(),
+            step: self.sampling.step,
+            before: self.sampling.before,
+            reduce: !self.no_reduce,
+            certify: false,
+            solutions: NonZeroUsize::MIN,
+            threads: self.threads.or_else(|| available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
+            budget: budget.clone(),
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]
     pub model: ModelOptions,
     #[command(flatten)]
-    pub sampling: Sampling,
-    /// Which engine decides; --step and --before select the explicit one
-    #[arg(long, value_enum, default_value_t = EngineName::Auto)]
-    pub engine: EngineName,
-    /// Use no reductions, so that the count of states is exact
-    #[arg(long)]
-    pub no_reduce: bool,
+    pub search: Search,
     /// Find up to N traces for each property
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     pub solutions: NonZeroUsize,
-    /// The most threads to use [default: all cores]
-    #[arg(long, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
+    /// Write each proof into this folder, as SMT-LIB for another solver to check
+    #[arg(long, value_name = "DIR")]
+    pub certificate: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Reach {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    pub search: Search,
+    /// Print the set's projection onto these variables, such as x,y
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = name)]
+    pub onto: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -171,6 +215,10 @@ fn seconds(text: &str) -> Result<Duration, String> {
 fn bytes(text: &str) -> Result<u64, String> {
     let size = text.parse::<ByteSize>().ok().map(|size| size.as_u64()).filter(|bytes| *bytes > 0);
     size.ok_or_else(|| "expected a size such as 512MiB or 4G".into())
+}
+
+fn name(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() { Err("expected the name of a variable".into()) } else { Ok(text.trim().into()) }
 }
 
 fn assignment(text: &str) -> Result<(String, String), String> {

@@ -1,53 +1,67 @@
 //! `polytick check`.
 
-use std::num::NonZeroUsize;
-use std::thread::available_parallelism;
-
 use polytick::frontends::Diagnostics;
 use polytick::ir::Trace;
+use polytick::record::Fields;
 use polytick::verify::{self, Outcome, Settings};
+use serde::Serialize;
 
 use super::arguments::Check;
 use super::subject::Subject;
-use super::{Context, console, json, progress, text};
+use super::{Context, UNDECIDED, certificates, console, json, progress, text};
+
+#[derive(Serialize)]
+struct Extras {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certificates: Option<Fields>,
+}
 
 pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load(&options.model, Default::default())?;
+    let (system, folder) = (&subject.system, options.certificate.as_deref());
+    folder.map(certificates::make_folder).transpose()?;
     let settings = Settings {
-        properties: options.model.properties,
-        engine: options.engine.into(),
-        step: options.sampling.step,
-        before: options.sampling.before,
-        reduce: !options.no_reduce,
-        certify: false,
+        certify: folder.is_some(),
         solutions: options.solutions,
-        threads: options.threads.or_else(|| available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
-        budget: context.budget.clone(),
+        ..options.search.settings(options.model.properties, &context.budget)
     };
     let mut shown = Shown::default();
     let mut written = Ok(());
-    let report = progress::show_during(&context.budget, |progress| {
-        verify::check(&subject.system, &settings, &mut |outcome| {
+    let found = progress::show_during(&context.budget, |progress| {
+        let mut show = |outcome: &Outcome| {
             if !context.json && written.is_ok() {
                 written = progress.suspend(|| console::print(&shown.new_evidence(&subject, outcome)));
             }
-        })
+        };
+        match &subject.script {
+            Some(script) => verify::check_with_script(system, script, subject.syntax(), &settings, &mut show)
+                .map(|(report, transcript)| (report, Some(transcript))),
+            None => verify::check(system, &settings, &mut show).map(|report| (report, None)),
+        }
     });
-    let report = report.map_err(|why| subject.error(why))?;
+    let (mut report, transcript) = found.map_err(|why| subject.error(why))?;
     written?;
-    for warning in &report.warnings {
-        console::warn(subject.describe(warning));
-    }
+    let certificates = folder.map(|folder| certificates::write(folder, system, &mut report)).transpose()?;
+    let output = transcript.as_ref().map(|transcript| text::script_lines(&subject, transcript));
+    let stopped = transcript.and_then(|transcript| transcript.stopped);
+    let status = match report.exit_status() {
+        0 if stopped.is_some() => UNDECIDED,
+        status => status,
+    };
+    report.warnings.extend(stopped);
+    report.warnings.iter().for_each(|warning| console::warn(subject.describe(warning)));
     if context.json {
-        json::print(&subject, &report, ())?;
+        json::print(&subject, &report, Extras { output, certificates })?;
     } else {
-        let evidence: String =
-            report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
-        console::print(
-            &(evidence + &text::verdicts(&subject, &report.outcomes) + &text::work(&report.stats)),
-        )?;
+        let mut all: String = report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
+        all += &text::paragraph(&output.unwrap_or_default());
+        all += &text::verdicts(&subject, &report.outcomes);
+        all.extend(certificates.iter().flatten().map(|(property, path)| format!("certificate of {property}: {path}\n")));
+        console::print(&(all + &text::work(&report.stats)))?;
     }
-    Ok(report.exit_status())
+    Ok(status)
 }
 
 /// The traces that have been printed, each with the name of its property.

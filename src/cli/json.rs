@@ -78,7 +78,7 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
         property: &outcome.property,
         verdict: outcome.verdict.to_string(),
         engine: outcome.engine,
-        scope: subject.scope_of(outcome),
+        scope: subject.scope_within(&outcome.scope),
         reason: outcome.reason.as_ref().map(|reason| subject.describe(reason)),
         parameters: outcome.parameters.as_ref().and_then(|found| found.as_deref().ok()),
         parameters_unknown: outcome

@@ -1,15 +1,20 @@
 //! The command line: arguments in, reports out.
 
 mod arguments;
+mod certificates;
 mod check;
 mod console;
 mod interactive;
 mod json;
 mod progress;
+mod reach;
 mod replay;
 mod simulate;
 mod subject;
 mod text;
+
+use std::fmt::Display;
+use std::path::Path;
 
 use clap::Parser;
 use polytick::frontends::Diagnostics;
@@ -37,6 +42,7 @@ pub fn run() -> u8 {
     interrupt_on_signal(context.budget.clone());
     let status = match command {
         Command::Check(options) => check::run(options, &context),
+        Command::Reach(options) => reach::run(options, &context),
         Command::Simulate(options) => simulate::run(options, &context),
         Command::Replay(options) => replay::run(options, &context),
     };
@@ -44,6 +50,10 @@ pub fn run() -> u8 {
         console::note(errors);
         BAD_INPUT
     })
+}
+
+fn unwritable(path: &Path, why: impl Display) -> Diagnostics {
+    Diagnostics::unplaced(format!("cannot write `{}`: {why}", path.display()))
 }
 
 /// The first signal ends the run with what it knows; the second ends the process.

@@ -1,7 +1,6 @@
 //! `polytick simulate`.
 
 use std::fs::File;
-use std::path::Path;
 use std::time::Instant;
 
 use polytick::frontends::Diagnostics;
@@ -13,7 +12,7 @@ use serde::Serialize;
 
 use super::arguments::Simulate;
 use super::subject::Subject;
-use super::{Context, UNDECIDED, console, interactive, json, text};
+use super::{Context, UNDECIDED, console, interactive, json, text, unwritable};
 
 const USUAL_STEPS: u64 = 100;
 /// A time bound usually ends the run first, but time need not pass.
@@ -107,8 +106,4 @@ fn drive(
     } else {
         Ok(stop)
     }
-}
-
-fn unwritable(path: &Path, why: impl std::fmt::Display) -> Diagnostics {
-    Diagnostics::unplaced(format!("cannot write `{}`: {why}", path.display()))
 }

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use polytick::frontends::{self, Diagnostics, Request};
-use polytick::ir::{Num, Remark, System};
+use polytick::ir::script::Script;
+use polytick::ir::{Num, Remark, Syntax, System};
 use polytick::record::{Constant, Fields, Inputs, Notation, Recording, Snapshot};
-use polytick::verify::{self, Outcome};
+use polytick::verify;
 
 use super::arguments::ModelOptions;
 use super::console;
@@ -17,6 +18,7 @@ pub struct Subject {
     pub system: System,
     /// With the model's own start.
     declared: System,
+    pub script: Option<Script>,
     /// What a replay needs in order to arrive at the same system.
     pub inputs: Inputs,
     /// The part of every verdict's scope that is the same for all engines.
@@ -42,6 +44,7 @@ impl Subject {
             path: options.model.clone(),
             system: model.system.clone(),
             declared: model.system,
+            script: model.script,
             inputs,
             scope,
         };
@@ -62,6 +65,16 @@ impl Subject {
         Notation::restarted(&self.declared, &self.system)
     }
 
+    /// How the model's language writes conditions.
+    pub fn syntax(&self) -> Syntax {
+        match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("hy") => Syntax::HyTech,
+            Some("pha") => Syntax::Phaver,
+            Some("xml") => Syntax::SpaceEx,
+            _ => Syntax::Mhots,
+        }
+    }
+
     /// An error about the model, to be shown with its source line.
     pub fn error(&self, remark: Remark) -> Diagnostics {
         Diagnostics { sources: self.system.sources.clone(), errors: vec![remark] }
@@ -73,8 +86,8 @@ impl Subject {
     }
 
     /// All that a verdict is limited to: the engine's bounds first.
-    pub fn scope_of(&self, outcome: &Outcome) -> Fields {
-        let mut scope: Fields = outcome.scope.iter().cloned().collect();
+    pub fn scope_within(&self, bounds: &[(String, String)]) -> Fields {
+        let mut scope: Fields = bounds.iter().cloned().collect();
         for (name, value) in &self.scope {
             scope.entry(name.clone()).or_insert_with(|| value.clone());
         }

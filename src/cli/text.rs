@@ -1,9 +1,9 @@
 //! Verdicts and traces for people.
 
 use indicatif::HumanCount;
-use polytick::ir::{Claim, Trace};
-use polytick::record::table;
-use polytick::verify::{Outcome, Stats, Verdict};
+use polytick::ir::{Claim, Remark, Trace};
+use polytick::record::{Fields, table};
+use polytick::verify::{Outcome, Printed, Stats, Transcript, Verdict};
 
 use super::subject::Subject;
 
@@ -11,10 +11,9 @@ use super::subject::Subject;
 pub fn verdicts(subject: &Subject, outcomes: &[Outcome]) -> String {
     let width = outcomes.iter().map(|outcome| outcome.property.chars().count()).max().unwrap_or(0);
     let line = |outcome: &Outcome| {
-        let scope: Vec<_> =
-            subject.scope_of(outcome).iter().map(|(name, value)| format!("{name} = {value}")).collect();
-        let scope = if scope.is_empty() { String::new() } else { format!(" ({})", scope.join(", ")) };
-        let values = parameters(subject, outcome).map(|line| format!("{:8}  {:width$}  {line}\n", "", ""));
+        let scope = scope(&subject.scope_within(&outcome.scope));
+        let values = outcome.parameters.as_ref().map(|values| parameters(subject, &outcome.property, values));
+        let values = values.map(|line| format!("{:8}  {:width$}  {line}\n", "", ""));
         let (verdict, meaning) = (outcome.verdict, meaning(subject, outcome));
         format!("{verdict:8}  {:width$}  {meaning}{scope}\n{}", outcome.property, values.unwrap_or_default())
     };
@@ -23,7 +22,7 @@ pub fn verdicts(subject: &Subject, outcomes: &[Outcome]) -> String {
 
 fn meaning(subject: &Subject, outcome: &Outcome) -> String {
     let found = outcome.traces.first().map(|trace| end_of(subject, trace));
-    let claim = match (outcome.verdict, is_query(subject, outcome), found) {
+    let claim = match (outcome.verdict, is_query(subject, &outcome.property), found) {
         (Verdict::Unknown, ..) => None,
         (_, true, Some(end)) => Some(format!("reached {end}")),
         (_, false, Some(end)) => Some(end),
@@ -36,21 +35,40 @@ fn meaning(subject: &Subject, outcome: &Outcome) -> String {
     claim.into_iter().chain(reason).collect::<Vec<_>>().join(": ")
 }
 
-fn parameters(subject: &Subject, outcome: &Outcome) -> Option<String> {
-    let answered = if is_query(subject, outcome) { "reached" } else { "violated" };
-    Some(match outcome.parameters.as_ref()? {
-        Ok(condition) => format!("{answered} exactly when {condition}"),
-        Err(why) => format!(
-            "the exact set of parameters for which it is {answered} is unknown: {}",
-            subject.describe(why)
-        ),
-    })
+/// ` (N = 3, step = 1)`, or nothing.
+pub fn scope(scope: &Fields) -> String {
+    let limits: Vec<_> = scope.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    if limits.is_empty() { String::new() } else { format!(" ({})", limits.join(", ")) }
 }
 
-fn is_query(subject: &Subject, outcome: &Outcome) -> bool {
+/// `violated exactly when WAIT <= 11`.
+pub fn parameters(subject: &Subject, property: &str, values: &Result<String, Remark>) -> String {
+    let answered = if is_query(subject, property) { "reached" } else { "violated" };
+    match values {
+        Ok(condition) if condition.eq_ignore_ascii_case("false") => format!("{answered} for no values of the parameters"),
+        Ok(condition) if condition.eq_ignore_ascii_case("true") => format!("{answered} for all values of the parameters"),
+        Ok(condition) => format!("{answered} exactly when {condition}"),
+        Err(why) => format!("the values for which it is {answered} are unknown: {}", subject.describe(why)),
+    }
+}
+
+fn is_query(subject: &Subject, name: &str) -> bool {
     let mut properties = subject.system.properties.iter();
-    properties
-        .any(|property| property.name == outcome.property && matches!(property.claim, Claim::Reachable(_)))
+    properties.any(|property| property.name == name && matches!(property.claim, Claim::Reachable(_)))
+}
+
+/// What a script printed, with its traces as tables.
+pub fn script_lines(subject: &Subject, transcript: &Transcript) -> Vec<String> {
+    let lines = |printed: &Printed| match printed {
+        Printed::Line(line) => vec![line.clone()],
+        Printed::Trace(trace) => table(&subject.notation().record(trace), &[]).lines().map(String::from).collect(),
+    };
+    transcript.output.iter().flat_map(lines).collect()
+}
+
+/// The lines and an empty one, or nothing.
+pub fn paragraph(lines: &[String]) -> String {
+    if lines.is_empty() { String::new() } else { lines.join("\n") + "\n\n" }
 }
 
 /// `after 14 steps, at time 9`.
@@ -66,7 +84,7 @@ pub fn end_of(subject: &Subject, trace: &Trace) -> String {
 /// One of the traces of an outcome, under a heading.
 pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String {
     let (kind, preposition) =
-        if is_query(subject, outcome) { ("Witness", "of") } else { ("Counterexample", "to") };
+        if is_query(subject, &outcome.property) { ("Witness", "of") } else { ("Counterexample", "to") };
     let number = if position > 0 { format!(" {}", position + 1) } else { String::new() };
     let table = table(&subject.notation().record(&outcome.traces[position]), &[]);
     format!("{kind}{number} {preposition} {}:\n{table}\n", outcome.property)
@@ -82,7 +100,7 @@ pub fn work(stats: &Stats) -> String {
 }
 
 /// `12 states`, or `30 polyhedra in 12 discrete states`.
-pub fn size(stats: &Stats) -> String {
+fn size(stats: &Stats) -> String {
     let polyhedra = if stats.states == 1 { "polyhedron" } else { "polyhedra" };
     match stats.discrete_states {
         Some(discrete) => {

@@ -2,22 +2,29 @@
 
 #![forbid(unsafe_code)]
 
+mod allowance;
+mod certify;
 mod findings;
 mod portfolio;
+mod reach;
 mod regions;
 mod report;
 mod sampling;
+mod script;
 mod settings;
 
 use std::time::Instant;
 
+pub use certify::certificate;
 pub use findings::findings;
 pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_search::{Budget, Exhausted, Progress};
 pub use polytick_symbolic::Invariant;
+pub use reach::{Query, Reach, reach};
 pub use report::{Outcome, Report, Stats, Verdict};
+pub use script::{Printed, Transcript, check_with_script};
 pub use settings::{Engine, Settings};
 
 /// Decides the properties of a system. `on_outcome` hears of each violation and witness as soon as
@@ -28,6 +35,23 @@ pub fn check(
     on_outcome: &mut dyn FnMut(&Outcome),
 ) -> Result<Report, Remark> {
     let started = Instant::now();
+    validate(system, settings)?;
+    let asked = System { properties: selected(system, &settings.properties)?, ..system.clone() };
+    let lists_well_defined =
+        asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
+    let mut report = portfolio::check(&asked, settings, lists_well_defined, on_outcome)?;
+    certify::add_well_definedness(&mut report.outcomes);
+    if !lists_well_defined {
+        report
+            .outcomes
+            .pop_if(|well_defined| matches!(well_defined.verdict, Verdict::Proved | Verdict::Bounded));
+    }
+    report.stats.seconds = started.elapsed().as_secs_f64();
+    Ok(report)
+}
+
+/// Whether the settings make sense together, and for this system.
+fn validate(system: &System, settings: &Settings) -> Result<(), Remark> {
     let invalid = |message: String| Err(Remark::new(Span::default(), message));
     if matches!(&settings.step, Some(StepSize::Fixed(step)) if !step.is_positive()) {
         return invalid("the step must be positive".into());
@@ -41,17 +65,7 @@ pub fn check(
             system.start_time
         ));
     }
-    let asked = System { properties: selected(system, &settings.properties)?, ..system.clone() };
-    let lists_well_defined =
-        asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
-    let mut report = portfolio::check(&asked, settings, lists_well_defined, on_outcome)?;
-    if !lists_well_defined {
-        report
-            .outcomes
-            .pop_if(|well_defined| matches!(well_defined.verdict, Verdict::Proved | Verdict::Bounded));
-    }
-    report.stats.seconds = started.elapsed().as_secs_f64();
-    Ok(report)
+    Ok(())
 }
 
 /// The named properties in source order, or all the declared ones, and `well_defined` last.

@@ -1,0 +1,32 @@
+//! From the invariant of a proof to its certificate.
+
+use std::sync::Arc;
+
+use polytick_ir::{Remark, Span, System};
+
+use crate::{Invariant, Outcome, Verdict};
+
+/// Every verdict rests on `well_defined`, the last outcome, so its invariant joins each other one.
+pub(crate) fn add_well_definedness(outcomes: &mut [Outcome]) {
+    let Some((Outcome { invariant: Some(common), .. }, others)) = outcomes.split_last_mut() else { return };
+    for own in others.iter_mut().filter_map(|outcome| outcome.invariant.as_mut()) {
+        if own.condition != common.condition {
+            *own = Arc::new(Invariant { condition: own.condition & common.condition, ..Invariant::clone(own) });
+        }
+    }
+}
+
+/// The SMT-LIB script that confirms an outcome which was found under
+/// [`Settings::certify`](crate::Settings::certify), or why there is none. `None` if the outcome is
+/// undecided or has a trace, which is its evidence.
+pub fn certificate(system: &System, outcome: &Outcome) -> Option<Result<String, Remark>> {
+    if !matches!(outcome.verdict, Verdict::Proved | Verdict::Violated) || !outcome.traces.is_empty() {
+        return None;
+    }
+    let written = outcome.invariant.as_deref().and_then(|Invariant { instance, condition }| {
+        let property = instance.properties.iter().find(|property| property.name == outcome.property)?;
+        Some(polytick_certificate::certificate(system, instance, property, *condition))
+    });
+    let lacking = || Remark::new(Span::default(), format!("the {} engine gave no invariant", outcome.engine));
+    Some(written.unwrap_or_else(|| Err(lacking())))
+}
