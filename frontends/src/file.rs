@@ -23,7 +23,10 @@ pub(crate) fn read(path: &Path) -> Result<String, String> {
     String::from_utf8(read_bytes(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|byte| *byte == b'\n').count();
-        failure(path, &format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8"))
+        failure(
+            path,
+            &format!("line {line} is not UTF-8; if the file is UTF-16 or Latin-1, save it as UTF-8"),
+        )
     })
 }
 

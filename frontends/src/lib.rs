@@ -57,8 +57,10 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
         Some(extension) if extension == "pha" => hybrid::PHAVER.load(path, request),
+        Some(extension) if extension == "xml" => hybrid::SPACEEX.load(path, request),
+        Some(extension) if extension == "hy" => hybrid::HYTECH.load(path, request),
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.pha`, `.xml` or `.hy`"
         ))),
     }
 }

@@ -20,6 +20,10 @@ pub const NUMBER_BITS: u64 = 100_000;
 pub const BASE_WORK: usize = 2_000_000;
 /// The further steps that it may take for each byte of its text.
 pub const WORK_PER_BYTE: usize = 20;
+/// Elements inside one another, in XML.
+pub const XML_NESTING: usize = 32;
+/// The automata that a network of components unfolds to.
+pub const AUTOMATA: usize = 10_000;
 /// The statements in a script over regions.
 pub const STATEMENTS: usize = 5_000;
 /// The errors reported in one run.

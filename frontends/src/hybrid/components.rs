@@ -2,8 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 use polytick_ir::{
-    Automaton, Checked, Component, Dynamics, Flow, Kind, Law, Leaves, Participant, Rendezvous, Rewriter, Role,
-    Span, Term, Transition, Update, VarId,
+    Automaton, Checked, Component, Dynamics, Flow, Kind, Law, Leaves, Participant, Rendezvous, Rewriter,
+    Role, Span, Term, Transition, Update, VarId,
 };
 
 use super::linear::Symbol;
@@ -62,8 +62,13 @@ impl Network {
             let (name, position) = (&self.labels.names[label], self.system.labels.len());
             positions[label] = Some(position);
             self.system.labels.push(name.clone());
-            let participant =
-                |at: &usize| Participant { component: *at, member: None, label: position, arguments: Vec::new(), weak: false };
+            let participant = |at: &usize| Participant {
+                component: *at,
+                member: None,
+                label: position,
+                arguments: Vec::new(),
+                weak: false,
+            };
             self.system.rendezvous.push(Rendezvous {
                 name: name.clone(),
                 binders: Vec::new(),
@@ -75,10 +80,19 @@ impl Network {
     }
 
     /// `enabled` remembers when a machine has an enabled edge with a label.
-    fn component(&self, at: usize, sharing: &Sharing, enabled: &mut AHashMap<(usize, usize), Term>) -> Component {
+    fn component(
+        &self,
+        at: usize,
+        sharing: &Sharing,
+        enabled: &mut AHashMap<(usize, usize), Term>,
+    ) -> Component {
         let machine = &self.machines[at];
         let locations = machine.locations.iter().map(|location| Dynamics {
-            invariants: [location.invariant].into_iter().filter(|term| !term.is_true()).map(Checked::from).collect(),
+            invariants: [location.invariant]
+                .into_iter()
+                .filter(|term| !term.is_true())
+                .map(Checked::from)
+                .collect(),
             flows: flows(location.flow, location.flow_span),
             ..Dynamics::default()
         });
@@ -96,7 +110,10 @@ impl Network {
             transitions.push(transition);
             if step.is_urgent {
                 let partners = step.label.into_iter().flat_map(|label| {
-                    sharing.declarers[label].iter().filter(|other| **other != at).map(move |other| (*other, label))
+                    sharing.declarers[label]
+                        .iter()
+                        .filter(|other| **other != at)
+                        .map(move |other| (*other, label))
                 });
                 let ready = partners.map(|(other, label)| {
                     *enabled.entry((other, label)).or_insert_with(|| offers(&self.machines[other], label))
@@ -110,7 +127,8 @@ impl Network {
 
     /// The transition of a step, without its edge.
     fn transition(&self, step: &Step, sharing: &Sharing) -> Transition {
-        let name = step.label.map_or("", |label| self.labels.names[label].rsplit('.').next().unwrap_or_default());
+        let name =
+            step.label.map_or("", |label| self.labels.names[label].rsplit('.').next().unwrap_or_default());
         let mut transition = Transition::new(name, Span::default());
         let mut relation = vec![step.relation];
         let mut chosen = [&step.open[..], &self.inputs].concat();
@@ -121,7 +139,12 @@ impl Network {
                 chosen.extend(changes.then_some(id));
             } else if changes {
                 let (place, value) = (self.system.term(id).into(), value.into());
-                transition.updates.push(Update { when: Term::bool(true), place, value, span: Span::default() });
+                transition.updates.push(Update {
+                    when: Term::bool(true),
+                    place,
+                    value,
+                    span: Span::default(),
+                });
             }
         }
         transition.label = step.label.and_then(|label| sharing.positions[label]);

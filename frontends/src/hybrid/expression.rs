@@ -9,7 +9,7 @@ use crate::diagnostics::fail;
 use crate::{Outcome, limits};
 
 /// What a condition speaks of, which decides what a prime means in it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Clause {
     State,
     Flow,
@@ -89,7 +89,12 @@ pub(super) struct Parser<'p, 't, S> {
 }
 
 impl<'p, 't, S: Scope> Parser<'p, 't, S> {
-    pub fn new(scanner: &'p mut Scanner<'t>, network: &'p mut Network, scope: &'p mut S, clause: Clause) -> Self {
+    pub fn new(
+        scanner: &'p mut Scanner<'t>,
+        network: &'p mut Network,
+        scope: &'p mut S,
+        clause: Clause,
+    ) -> Self {
         Parser { scanner, network, scope, clause, primed: Vec::new() }
     }
 
@@ -128,7 +133,10 @@ impl<'p, 't, S: Scope> Parser<'p, 't, S> {
             let variable = self.network.system.variable(id);
             let kind = if variable.role == Role::Constant { "symbolic constant" } else { "variable" };
             let name = variable.full_name();
-            return self.refuse(start, &format!("is affine: it reads the {kind} `{name}`, and rates need constant bounds"));
+            return self.refuse(
+                start,
+                &format!("is affine: it reads the {kind} `{name}`, and rates need constant bounds"),
+            );
         }
         Ok(self.network.atom(relation, difference))
     }
@@ -141,7 +149,13 @@ impl<'p, 't, S: Scope> Parser<'p, 't, S> {
         let value = match self.scope.meaning(name, self.clause)? {
             Meaning::Variable(id) if is_primed && self.network.system.variable(id).role != Role::Constant => {
                 self.primed.push(id);
-                return Ok(if self.clause == Clause::Flow { Symbol::Rate(id) } else { Symbol::Next(id) }.into());
+                return Ok(
+                    if self.clause == Clause::Flow { Symbol::Rate(id) } else { Symbol::Next(id) }.into()
+                );
+            }
+            Meaning::Variable(id) if self.clause == Clause::Flow => {
+                let set = self.network.overrides.of(self.network.system.variable(id)).flatten();
+                set.map_or_else(|| self.network.value_of(id), Linear::from)
             }
             Meaning::Variable(id) => self.network.value_of(id),
             Meaning::Value(value) => value,
@@ -312,7 +326,8 @@ impl<'p, 't, S: Scope> Parser<'p, 't, S> {
 
     /// Whether a name follows the number that was read since a position, as in `2eps`.
     fn is_juxtaposed(&self, factor_start: usize) -> bool {
-        let is_numeral = |text: &str| text.trim_start_matches(['-', '+', ' ']).starts_with(|c: char| c.is_ascii_digit());
+        let is_numeral =
+            |text: &str| text.trim_start_matches(['-', '+', ' ']).starts_with(|c: char| c.is_ascii_digit());
         self.scanner.dialect.juxtaposition.is_some_and(|keywords| {
             let word = self.scanner.word();
             is_numeral(self.scanner.text_from(factor_start))
@@ -328,7 +343,8 @@ impl<'p, 't, S: Scope> Parser<'p, 't, S> {
         match self.primary()? {
             Parsed::Quantity(base) if self.scanner.eat("^") => {
                 let exponent = self.nested(|parser| parser.operand(Self::factor))?;
-                let (Some(base), Some(exponent)) = (base.as_number(), exponent.as_number().and_then(Num::to_usize))
+                let (Some(base), Some(exponent)) =
+                    (base.as_number(), exponent.as_number().and_then(Num::to_usize))
                 else {
                     return Ok(Parsed::Quantity(Linear::nonlinear()));
                 };
@@ -352,7 +368,9 @@ impl<'p, 't, S: Scope> Parser<'p, 't, S> {
         Ok(match name.text {
             "true" | "True" => Parsed::Truth(Logic::predicate(Term::bool(true), name.span)),
             "false" | "False" => Parsed::Truth(Logic::predicate(Term::bool(false), name.span)),
-            "sin" | "cos" | "tan" | "exp" | "ln" | "log" | "sqrt" | "abs" if self.scanner.peek() == Some(b'(') => {
+            "sin" | "cos" | "tan" | "exp" | "ln" | "log" | "sqrt" | "abs"
+                if self.scanner.peek() == Some(b'(') =>
+            {
                 self.primary()?;
                 Parsed::Quantity(Linear::nonlinear())
             }

@@ -3,6 +3,7 @@
 
 mod components;
 mod expression;
+mod hytech;
 mod linear;
 mod network;
 mod overrides;
@@ -10,6 +11,7 @@ mod phaver;
 mod questions;
 mod regions;
 mod scanner;
+mod spaceex;
 mod step;
 
 use std::path::Path;
@@ -23,7 +25,9 @@ use self::scanner::{Dialect, Scanner};
 use crate::diagnostics::fail;
 use crate::{Diagnostics, Model, Outcome, Request, file};
 
+pub(crate) use hytech::HYTECH;
 pub(crate) use phaver::PHAVER;
+pub(crate) use spaceex::SPACEEX;
 
 /// A format, by its expressions and its reader.
 pub(crate) struct Format {
@@ -115,7 +119,8 @@ impl Network {
                 Ok((rule(scanner, network)?, scanner.span_from(0)))
             })
         };
-        let invariants = request.invariants.iter().map(|text| read("--invariant", text)).collect::<Outcome<_>>()?;
+        let invariants =
+            request.invariants.iter().map(|text| read("--invariant", text)).collect::<Outcome<_>>()?;
         let init = request.init.as_ref().map(|text| read("--init", text)).transpose()?;
         Ok(Requested { invariants, init: init.map(|(condition, _)| condition) })
     }
@@ -153,7 +158,9 @@ impl Network {
             let read = Term::variables([part]);
             let is_about_constants = read.iter().all(|id| system.variable(*id).role == Role::Constant);
             match overrides::fixing(part) {
-                _ if is_about_constants && !has_script && !read.is_empty() => system.assumptions.push(part.into()),
+                _ if is_about_constants && !has_script && !read.is_empty() => {
+                    system.assumptions.push(part.into())
+                }
                 Some((id, value)) if !is_about_constants && system.variable(id).initial.is_none() => {
                     system.variables[id.index()].initial = Some(value.into());
                 }

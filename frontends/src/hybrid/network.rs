@@ -158,7 +158,11 @@ impl Network {
     /// Declares a real.
     pub fn declare(&mut self, name: Name, owner: Option<&str>, role: Role) -> VarId {
         let owner = owner.map(|owner| Owner::Process(owner.into()));
-        self.system.declare(Variable { owner, span: name.span, ..Variable::new(name.text, Type::real(), role, None) });
+        self.system.declare(Variable {
+            owner,
+            span: name.span,
+            ..Variable::new(name.text, Type::real(), role, None)
+        });
         VarId(self.system.variables.len() as u32 - 1)
     }
 
@@ -186,6 +190,9 @@ impl Network {
 
     /// A tidy form against zero. Large models repeat few comparisons, so each is built once.
     pub fn atom(&mut self, relation: Relation, form: Linear) -> Term {
-        *self.atoms.entry((relation, form)).or_insert_with_key(|(_, form)| Term::compare(relation, form.term()))
+        *self
+            .atoms
+            .entry((relation, form))
+            .or_insert_with_key(|(_, form)| Term::compare(relation, form.term()))
     }
 }

@@ -4,7 +4,7 @@ use polytick_ir::{Leaves, Num, Rewriter, Role, Span, Term, VarId, Variable, unkn
 
 use super::expression::{Clause, Meaning, Parser, Scope};
 use super::network::Network;
-use super::scanner::{Dialect, Name};
+use super::scanner::{Dialect, Name, Scanner};
 use super::step::isolate;
 use crate::diagnostics::fail;
 use crate::{Outcome, Request};
@@ -16,7 +16,8 @@ pub(super) struct Overrides(Vec<(String, Option<Num>)>);
 impl Overrides {
     /// What the request makes of a variable, if it names it.
     pub fn of(&self, variable: &Variable) -> Option<Option<Num>> {
-        let entry = self.0.iter().find(|(name, _)| variable.role == Role::Constant && *name == variable.full_name());
+        let entry =
+            self.0.iter().find(|(name, _)| variable.role == Role::Constant && *name == variable.full_name());
         entry.map(|(_, value)| value.clone())
     }
 }
@@ -29,6 +30,13 @@ impl Scope for NumbersOnly {
     fn meaning(&self, name: Name, _: Clause) -> Outcome<Meaning> {
         fail(name.span, format!("expected a number, found `{}`", name.text))
     }
+}
+
+/// Reads an expression without names, up to the end of the text.
+pub(super) fn read_number(scanner: &mut Scanner, network: &mut Network) -> Outcome<Num> {
+    let value = Parser::new(scanner, network, &mut NumbersOnly, Clause::State).linear()?;
+    scanner.expect_end()?;
+    Ok(value.as_number().cloned().unwrap_or_default())
 }
 
 /// The variable and its value, if the condition is an equation between a variable and a number.
@@ -45,14 +53,13 @@ impl Network {
     pub fn read_overrides(&mut self, request: &Request, dialect: &'static Dialect) -> Outcome<()> {
         let set = request.set.iter().map(|(name, text)| (name.trim(), Some(text)));
         for (name, text) in set.chain(request.any.iter().map(|name| (name.trim(), None))) {
-            let read = |text: &String| {
-                self.read_option(&format!("--set {name}"), text, dialect, |scanner, network| {
-                    Parser::new(scanner, network, &mut NumbersOnly, Clause::State).linear()
-                })
-            };
-            let value = text.map(read).transpose()?.and_then(|value| value.as_number().cloned());
+            let read = |text: &String| self.read_option(&format!("--set {name}"), text, dialect, read_number);
+            let value = text.map(read).transpose()?;
             if self.overrides.0.iter().any(|(earlier, _)| earlier == name) {
-                return fail(Span::default(), format!("{}: `{name}` is given more than once", option_name(&value)));
+                return fail(
+                    Span::default(),
+                    format!("{}: `{name}` is given more than once", option_name(&value)),
+                );
             }
             self.overrides.0.push((name.into(), value));
         }
@@ -83,7 +90,9 @@ impl Network {
     /// The condition without the equations that fix a constant which the request overrides.
     pub fn without_overridden(&self, condition: Term) -> Term {
         let is_overridden = |id| self.overrides.of(self.system.variable(id)).is_some();
-        Term::all(condition.conjuncts().filter(|part| !fixing(*part).is_some_and(|(id, _)| is_overridden(id))))
+        Term::all(
+            condition.conjuncts().filter(|part| !fixing(*part).is_some_and(|(id, _)| is_overridden(id))),
+        )
     }
 
     /// Gives the constants the values that the request or an initial condition fixes, and returns

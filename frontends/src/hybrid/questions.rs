@@ -22,7 +22,11 @@ pub(super) struct Questions {
 #[derive(Clone, Copy)]
 enum Known {
     Condition(Term),
-    Reached { direction: Direction, from: Term, within: Option<Term> },
+    Reached {
+        direction: Direction,
+        from: Term,
+        within: Option<Term>,
+    },
     /// A projection of such a part of a reachable set, which is empty exactly if that part is.
     Projected(Question),
     Nothing,
@@ -51,10 +55,12 @@ pub(super) fn find(script: &Script) -> Questions {
     let asked = if follower.tested.is_empty() { &follower.printed } else { &follower.tested };
     let initial = asked.first().map(|(question, _)| question.initial).or(follower.first_start);
     let mut seen = AHashSet::new();
-    let own = asked.iter().filter(|(question, _)| Some(question.initial) == initial && seen.insert(question.bad));
+    let own =
+        asked.iter().filter(|(question, _)| Some(question.initial) == initial && seen.insert(question.bad));
     let forbidden = own.map(|(question, span)| (question.bad, *span)).collect();
     let is_answered = |question: &Question| Some(question.initial) == initial && seen.contains(&question.bad);
-    let all_answered = follower.tested.iter().chain(&follower.printed).all(|(question, _)| is_answered(question));
+    let all_answered =
+        follower.tested.iter().chain(&follower.printed).all(|(question, _)| is_answered(question));
     let conditions = follower.values.iter().map(|value| value.condition()).collect();
     Questions { initial, forbidden, asks_more: follower.asks_more || !all_answered, conditions }
 }
@@ -88,9 +94,11 @@ impl Known {
         let mut others = parts.iter().filter(|part| part.condition().is_none());
         match (others.next(), others.next()) {
             (None, _) => Known::of(common),
-            (Some(&Known::Reached { direction, from, within }), None) => {
-                Known::Reached { direction, from, within: Some(Term::all(within.into_iter().chain([common]))) }
-            }
+            (Some(&Known::Reached { direction, from, within }), None) => Known::Reached {
+                direction,
+                from,
+                within: Some(Term::all(within.into_iter().chain([common]))),
+            },
             _ => Known::Nothing,
         }
     }
@@ -109,7 +117,8 @@ impl Follower {
             Command::Print { region, .. } => {
                 let value = self.value(region);
                 self.printed.extend(value.question().map(|question| (question, *span)));
-                self.asks_more |= !matches!(value, Known::Condition(_) | Known::Reached { within: Some(_), .. });
+                self.asks_more |=
+                    !matches!(value, Known::Condition(_) | Known::Reached { within: Some(_), .. });
             }
             Command::PrintTrace { target, reached } => {
                 let met = Known::intersection(&[self.value(target), self.values[*reached]]);
@@ -165,13 +174,17 @@ impl Follower {
         descend(|| match &region.operation {
             Operation::Predicate(term) => Known::Condition(*term),
             Operation::Named(name) => self.values[*name],
-            Operation::And(parts) => Known::intersection(&parts.iter().map(|part| self.value(part)).collect::<Vec<_>>()),
+            Operation::And(parts) => {
+                Known::intersection(&parts.iter().map(|part| self.value(part)).collect::<Vec<_>>())
+            }
             Operation::Or(parts) => {
                 let parts: Option<Vec<_>> = parts.iter().map(|part| self.value(part).condition()).collect();
                 parts.map_or(Known::Nothing, |parts| Known::of(Term::any(parts)))
             }
             Operation::Not(inner) => self.value(inner).complement(),
-            Operation::Diff(kept, removed) => Known::intersection(&[self.value(kept), self.value(removed).complement()]),
+            Operation::Diff(kept, removed) => {
+                Known::intersection(&[self.value(kept), self.value(removed).complement()])
+            }
             Operation::Hide(_, inner) | Operation::ForgetLocations(inner) | Operation::Hull(inner) => {
                 self.value(inner).question().map_or(Known::Nothing, Known::Projected)
             }

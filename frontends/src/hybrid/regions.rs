@@ -25,7 +25,9 @@ impl Logic for Region {
     }
 
     fn negation(self, span: Span) -> Region {
-        condition_of(&self).map_or_else(|| Operation::Not(self.into()), |term| Operation::Predicate(!term)).at(span)
+        condition_of(&self)
+            .map_or_else(|| Operation::Not(self.into()), |term| Operation::Predicate(!term))
+            .at(span)
     }
 }
 
@@ -46,7 +48,8 @@ pub(super) fn limit_statements(count: usize, scanner: &Scanner) -> Outcome<()> {
 impl Network {
     /// The real variables and symbolic parameters that pass a test.
     pub fn unknowns(&self, is_wanted: impl Fn(VarId, Role) -> bool) -> Vec<VarId> {
-        let reals = self.system.declared().filter(|(_, real)| real.ty == Type::real() && real.initial.is_none());
+        let reals =
+            self.system.declared().filter(|(_, real)| real.ty == Type::real() && real.initial.is_none());
         reals.filter(|(id, real)| is_wanted(*id, real.role)).map(|(id, _)| id).collect()
     }
 

@@ -170,10 +170,33 @@ impl<'t> Scanner<'t> {
         Ok(names)
     }
 
+    /// Reads `: names;`, where there may be no name.
+    pub fn declared_names(&mut self) -> Outcome<Vec<Name<'t>>> {
+        self.expect(":")?;
+        let names = if self.peek() == Some(b';') { Vec::new() } else { self.names("a name")? };
+        self.expect(";")?;
+        Ok(names)
+    }
+
+    /// Reads a name, a quoted text or one character, so that `2eps` ends in a name. At the end it
+    /// reads nothing.
+    pub fn any_token(&mut self) -> &'t str {
+        let start = self.at;
+        match self.rest().chars().next() {
+            Some('"') if self.quoted().is_ok() => {}
+            Some(first) if first.is_ascii_digit() => self.advance(1),
+            first => self.advance(self.word().len().max(first.map_or(0, char::len_utf8))),
+        }
+        self.text_from(start)
+    }
+
     fn token(&mut self, length: usize) -> Outcome<Name<'t>> {
         let token = Name { text: &self.rest()[..length], span: self.span(self.at, self.at + length) };
         if length > limits::TOKEN_BYTES {
-            return fail(token.span, format!("this is longer than the limit of {} bytes", limits::TOKEN_BYTES));
+            return fail(
+                token.span,
+                format!("this is longer than the limit of {} bytes", limits::TOKEN_BYTES),
+            );
         }
         self.advance(length);
         Ok(token)
@@ -182,7 +205,8 @@ impl<'t> Scanner<'t> {
     /// Reads a decimal, exactly.
     pub fn number(&mut self) -> Outcome<Num> {
         let bytes = self.rest().as_bytes();
-        let digits_from = |at: usize| at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let digits_from =
+            |at: usize| at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         let mut length = digits_from(0);
         if bytes.get(length) == Some(&b'.') {
             length = digits_from(length + 1);
@@ -226,7 +250,9 @@ impl<'t> Scanner<'t> {
     /// Fails because something else comes next.
     pub fn expected<T>(&self, what: &str) -> Outcome<T> {
         let (length, found) = match (self.word(), self.rest().chars().next()) {
-            (_, None) => return fail(self.span_from(self.token_end), format!("expected {what}, found the end")),
+            (_, None) => {
+                return fail(self.span_from(self.token_end), format!("expected {what}, found the end"));
+            }
             _ if self.rest().starts_with("/*") => (2, "a comment that is never closed".into()),
             ("", Some(mark)) if mark.is_ascii_graphic() => (1, format!("`{mark}`")),
             ("", Some(other)) => (other.len_utf8(), format!("the character U+{:04X}", u32::from(other))),

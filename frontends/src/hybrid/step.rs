@@ -50,7 +50,8 @@ impl Solutions {
             rest.iter_mut().for_each(|part| *part = rewriter.apply(*part));
         }
         written.retain(|id| !assigned.contains_key(id));
-        let (relation, before): (Vec<_>, Vec<_>) = rest.into_iter().partition(|part| part.mentions(Leaves::NEXT));
+        let (relation, before): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|part| part.mentions(Leaves::NEXT));
         let guard = Term::all(before.into_iter().chain([guard]));
         Step { guard, label: None, is_urgent: false, assigned, open: written, relation: Term::all(relation) }
     }

@@ -54,8 +54,7 @@ impl Reader {
             if !DECLARATIONS.contains(&kind.text) {
                 return unknown("declaration", kind, DECLARATIONS);
             }
-            scanner.expect(":")?;
-            for name in if scanner.peek() == Some(b';') { Vec::new() } else { scanner.names("a name")? } {
+            for name in scanner.declared_names()? {
                 if kind.text == "synclabs" {
                     machine.labels.insert(network.labels.number(name.text));
                     continue;
@@ -66,7 +65,6 @@ impl Reader {
                 }
                 controlled.extend(matches!(kind.text, "contr_var" | "state_var").then_some(id));
             }
-            scanner.expect(";")?;
         }
         self.controlled.extend(&controlled);
 
@@ -94,7 +92,10 @@ impl Reader {
         }
         let id = *self.variables.entry(name.text.into()).or_insert_with(|| network.declare(name, None, role));
         if network.system.variable(id).role != role {
-            return fail(name.span, format!("`{}` is a parameter in one automaton and a variable in another", name.text));
+            return fail(
+                name.span,
+                format!("`{}` is a parameter in one automaton and a variable in another", name.text),
+            );
         }
         Ok(id)
     }
@@ -140,7 +141,8 @@ impl<'a, 't> Body<'a, 't> {
         } else {
             let first = self.machine.steps.len();
             self.steps()?;
-            self.known_steps.insert(&rest[..self.scanner.position() - start], first..self.machine.steps.len());
+            self.known_steps
+                .insert(&rest[..self.scanner.position() - start], first..self.machine.steps.len());
             first..self.machine.steps.len()
         };
         self.scanner.expect_word("goto")?;

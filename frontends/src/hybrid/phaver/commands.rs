@@ -37,15 +37,10 @@ fn no_such_command<T>(name: Name, known: &str) -> Outcome<T> {
 }
 
 /// Passes over the arguments of a command that is ignored.
-fn skip_arguments(scanner: &mut Scanner) -> Outcome<()> {
-    while let Some(next) = scanner.rest().chars().next().filter(|next| *next != ';') {
-        if next == '"' {
-            scanner.quoted()?;
-        } else {
-            scanner.advance(next.len_utf8());
-        }
+fn skip_arguments(scanner: &mut Scanner) {
+    while scanner.peek().is_some_and(|next| next != b';') {
+        scanner.any_token();
     }
-    Ok(())
 }
 
 /// Reads the value of a setting.
@@ -53,7 +48,8 @@ fn setting(name: Name, scanner: &mut Scanner) -> Outcome<()> {
     if name.text == "REACH_USE_TIME_ELAPSE" && scanner.word() == "false" {
         return fail(name.span, "a search in which no time passes is not supported");
     }
-    skip_arguments(scanner)
+    skip_arguments(scanner);
+    Ok(())
 }
 
 impl Reader {
@@ -119,7 +115,9 @@ impl Reader {
     }
 
     fn assignment(&mut self, name: Name, scanner: &mut Scanner, network: &mut Network) -> Outcome<()> {
-        if scanner.peek().is_some_and(|byte| byte.is_ascii_digit()) || matches!(scanner.word(), "true" | "false") {
+        if scanner.peek().is_some_and(|byte| byte.is_ascii_digit())
+            || matches!(scanner.word(), "true" | "false")
+        {
             return unknown("setting", name, TUNING_SETTINGS.split(' '));
         }
         let source = scanner.name("an automaton or a set of states")?;
@@ -153,7 +151,10 @@ impl Reader {
         for member in members {
             let part = self.named_composite(member)?;
             if part.parts.iter().any(|at| whole.parts.contains(at)) || part.direction != whole.direction {
-                return fail(member.span, format!("`{}` repeats an automaton, or runs the other way in time", member.text));
+                return fail(
+                    member.span,
+                    format!("`{}` repeats an automaton, or runs the other way in time", member.text),
+                );
             }
             whole.parts.extend(part.parts);
             whole.variables.extend(part.variables);
@@ -184,7 +185,9 @@ impl Reader {
                 });
                 Ok(Operation::Predicate(Term::all(invariants)).at(command.span))
             }
-            "reachable" if scanner.peek() == Some(b'(') => self.search(composite, Some(self.argument(scanner)?), name),
+            "reachable" if scanner.peek() == Some(b'(') => {
+                self.search(composite, Some(self.argument(scanner)?), name)
+            }
             "reachable" => self.search(composite, None, name),
             "is_reachable" | "is_reachable_fb" => {
                 let (target, reached) = (self.argument(scanner)?, self.search(composite, None, name)?);
@@ -206,13 +209,22 @@ impl Reader {
         Ok(reached)
     }
 
-    fn on_automaton(&mut self, name: Name, command: Name, scanner: &mut Scanner, network: &mut Network) -> Outcome<()> {
+    fn on_automaton(
+        &mut self,
+        name: Name,
+        command: Name,
+        scanner: &mut Scanner,
+        network: &mut Network,
+    ) -> Outcome<()> {
         if is_among(IGNORED, command.text) && self.left_out.contains(name.text) {
-            return skip_arguments(scanner);
+            skip_arguments(scanner);
+            return Ok(());
         }
         let mut composite = self.named_composite(name)?;
         match command.text {
-            "reverse" if composite.direction == Direction::Forward => composite.direction = Direction::Backward,
+            "reverse" if composite.direction == Direction::Forward => {
+                composite.direction = Direction::Backward
+            }
             "reverse" => composite.direction = Direction::Forward,
             "initial_states" => {
                 // A copy, since the set may change before the search.
@@ -229,14 +241,21 @@ impl Reader {
                     network.machines[composite.parts[0]].labels.insert(label);
                 }
             }
-            ignored if is_among(IGNORED, ignored) => skip_arguments(scanner)?,
+            ignored if is_among(IGNORED, ignored) => skip_arguments(scanner),
             _ => return no_such_command(command, &format!("{ON_AUTOMATA} {IGNORED}")),
         }
         self.composites.insert(name.text.into(), composite);
         Ok(())
     }
 
-    fn on_set(&mut self, set: usize, name: Name, command: Name, scanner: &mut Scanner, network: &Network) -> Outcome<()> {
+    fn on_set(
+        &mut self,
+        set: usize,
+        name: Name,
+        command: Name,
+        scanner: &mut Scanner,
+        network: &Network,
+    ) -> Outcome<()> {
         let (this, span) = (self.set(name)?, name.span.to(command.span));
         let assign = |operation: Operation| Command::Assign(set, operation.at(span));
         match command.text {
@@ -245,9 +264,15 @@ impl Reader {
                 let common = Operation::And(vec![this, self.argument(scanner)?]).at(span);
                 self.answer(Test::Empty(common), ["disjoint", "intersecting"], span);
             }
-            "contains" => self.answer(Test::Subset(self.argument(scanner)?, this), ["contained", "not contained"], span),
-            "intersection_assign" => self.emit(assign(Operation::And(vec![this, self.argument(scanner)?])), span),
-            "difference_assign" => self.emit(assign(Operation::Diff(this.into(), self.argument(scanner)?.into())), span),
+            "contains" => {
+                self.answer(Test::Subset(self.argument(scanner)?, this), ["contained", "not contained"], span)
+            }
+            "intersection_assign" => {
+                self.emit(assign(Operation::And(vec![this, self.argument(scanner)?])), span)
+            }
+            "difference_assign" => {
+                self.emit(assign(Operation::Diff(this.into(), self.argument(scanner)?.into())), span)
+            }
             "loc_union" => self.emit(assign(Operation::ForgetLocations(this.into())), span),
             "remove" | "project_to" => {
                 scanner.expect("(")?;
@@ -255,13 +280,14 @@ impl Reader {
                     Some(id) => Ok(*id),
                     None => unknown("variable", name, self.variables.keys()),
                 };
-                let listed = scanner.names("a variable")?.into_iter().map(find).collect::<Outcome<Vec<_>>>()?;
+                let listed =
+                    scanner.names("a variable")?.into_iter().map(find).collect::<Outcome<Vec<_>>>()?;
                 scanner.expect(")")?;
                 let hidden = network.unknowns(|id, _| listed.contains(&id) == (command.text == "remove"));
                 self.emit(assign(Operation::Hide(hidden, this.into())), span);
             }
             "print" | "save_con_fp" | "save_gen_fp" => {
-                skip_arguments(scanner)?;
+                skip_arguments(scanner);
                 self.emit(Command::Print { region: this, omitted: Vec::new() }, span);
             }
             _ => return no_such_command(command, ON_SETS),

@@ -165,7 +165,8 @@ impl Reader {
             let rule = if is_pattern && ahead.eat("&") { Reader::states } else { Reader::condition };
             rule(&self, &subject, scanner, network)
         })?;
-        let is_input = |id: &&VarId| !self.controlled.contains(id) && network.system.variable(**id).role == Role::Analog;
+        let is_input =
+            |id: &&VarId| !self.controlled.contains(id) && network.system.variable(**id).role == Role::Analog;
         let mut inputs: Vec<_> = subject.variables.values().filter(is_input).copied().collect();
         inputs.sort_unstable();
         network.inputs = inputs;

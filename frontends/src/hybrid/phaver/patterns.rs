@@ -56,7 +56,9 @@ fn positions_after(pattern: &[char], start: usize, text: impl Iterator<Item = ch
             let is_wild = pattern.get(at) == Some(&'$');
             let literal = at + usize::from(is_wild);
             next.extend(is_wild.then_some(at));
-            next.extend(pattern.get(literal).filter(|mark| [character, '?'].contains(mark)).map(|_| literal + 1));
+            next.extend(
+                pattern.get(literal).filter(|mark| [character, '?'].contains(mark)).map(|_| literal + 1),
+            );
         }
         next.sort_unstable();
         next.dedup();
