@@ -5,6 +5,7 @@
 mod definedness;
 mod diagnostics;
 mod file;
+mod horn;
 mod hybrid;
 pub mod limits;
 mod mhots;
@@ -16,6 +17,7 @@ use polytick_ir::script::Script;
 use polytick_ir::{Checked, Remark, System};
 
 pub use diagnostics::Diagnostics;
+pub use horn::load_horn;
 pub use mhots::load_mhots;
 
 /// A step of reading a model, which stops at its first error.
@@ -59,8 +61,11 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "pha" => hybrid::PHAVER.load(path, request),
         Some(extension) if extension == "xml" => hybrid::SPACEEX.load(path, request),
         Some(extension) if extension == "hy" => hybrid::HYTECH.load(path, request),
+        Some(extension) if extension == "smt2" => {
+            load_horn(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
+        }
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.pha`, `.xml` or `.hy`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.pha`, `.xml`, `.hy` or `.smt2`"
         ))),
     }
 }
