@@ -126,7 +126,8 @@ impl Network {
     }
 
     fn finish(&mut self, analysis: Analysis, path: &Path) -> Outcome<Model> {
-        let Analysis { initial, forbidden, script, requested } = analysis;
+        let Analysis { initial, forbidden, mut script, requested } = analysis;
+        script.iter_mut().for_each(|script| self.override_start(script, initial));
         self.start_in(initial, script.is_some())?;
         self.build_components();
         let mut system = std::mem::take(&mut self.system);

@@ -7,8 +7,8 @@ use super::linear::{Linear, Symbol};
 use super::overrides::Overrides;
 use super::scanner::Name;
 use super::step::{Solutions, Step};
-use crate::Outcome;
 use crate::diagnostics::fail;
+use crate::{Outcome, limits};
 
 #[derive(Default)]
 pub(super) struct Network {
@@ -170,6 +170,12 @@ impl Network {
     pub fn add(&mut self, mut machine: Machine) -> Outcome<usize> {
         if machine.locations.is_empty() {
             return fail(machine.span, format!("the automaton `{}` has no location", machine.name));
+        }
+        if self.machines.len() == limits::AUTOMATA {
+            return fail(
+                machine.span,
+                format!("there are more automata than the limit of {}", limits::AUTOMATA),
+            );
         }
         let ty = Type::enumeration(format!("{}.loc", machine.name), machine.location_names.names.clone());
         let owner = Some(Owner::Process(machine.name.clone()));

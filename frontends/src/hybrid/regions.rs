@@ -1,10 +1,11 @@
 //! What the readers of region scripts share.
 
-use polytick_ir::script::{Command, Operation, Region, Script, Statement};
+use ahash::AHashSet;
+use polytick_ir::script::{Command, Operation, Region, Script};
 use polytick_ir::{Role, Span, Term, Type, VarId};
 
 use super::expression::Logic;
-use super::network::{Network, Numbering};
+use super::network::Network;
 use super::scanner::Scanner;
 use crate::diagnostics::fail;
 use crate::{Outcome, limits};
@@ -53,20 +54,21 @@ impl Network {
         reals.filter(|(id, real)| is_wanted(*id, real.role)).map(|(id, _)| id).collect()
     }
 
-    /// A script in which the equations that define a region give way to `--set` and `--any`, as
-    /// those of an initial condition do.
-    pub fn script(&self, regions: Numbering, mut statements: Vec<Statement>) -> Script {
-        for statement in &mut statements {
-            if let Command::Assign(_, region) = &mut statement.command {
-                let defining = match &mut region.operation {
-                    Operation::Reach(_, start) => &mut start.operation,
-                    other => other,
-                };
-                if let Operation::Predicate(term) = defining {
-                    *term = self.without_overridden(*term);
-                }
+    /// Lets `--set` and `--any` override the equations of an initial condition also where a script
+    /// writes that condition, or a part of it.
+    pub fn override_start(&self, script: &mut Script, initial: Term) {
+        let parts: AHashSet<_> = initial.conjuncts().collect();
+        for statement in &mut script.statements {
+            let Command::Assign(_, region) = &mut statement.command else { continue };
+            let defining = match &mut region.operation {
+                Operation::Reach(_, start) => &mut start.operation,
+                other => other,
+            };
+            if let Operation::Predicate(term) = defining
+                && term.conjuncts().all(|part| parts.contains(&part))
+            {
+                *term = self.without_overridden(*term);
             }
         }
-        Script { names: regions.names, statements }
     }
 }

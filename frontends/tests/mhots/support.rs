@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use polytick_frontends::{Diagnostics, Model, Request, load_mhots};
 use polytick_ir::{Action, Interpreter, Num, Refusal, State, System, Tick, Value};
 
+pub use crate::common::{errors, table};
+
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
@@ -24,36 +26,6 @@ pub fn try_load(text: &str) -> Result<Model, Diagnostics> {
 
 pub fn system(text: &str) -> System {
     try_load(text).unwrap_or_else(|errors| panic!("{errors}")).system
-}
-
-/// Each error as `message @ the text that it points at`, one to a line.
-pub fn errors(loaded: Result<Model, Diagnostics>) -> String {
-    let Err(Diagnostics { sources, errors }) = loaded else { return "accepted".into() };
-    let lines = errors.iter().map(|error| match sources.get(error.span) {
-        Some(source) => {
-            format!(
-                "{} @ {}",
-                error.message,
-                &source.text[error.span.start as usize..error.span.end as usize]
-            )
-        }
-        None => error.message.clone(),
-    });
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-/// Runs a table whose rows are `input ==> expected`, and shows every row that differs. In a row, `⏎`
-/// stands for a line break.
-pub fn table(rows: &str, run: impl Fn(&str) -> String) {
-    let mut failures = String::new();
-    for row in rows.lines().map(str::trim_ascii).filter(|row| !row.is_empty()) {
-        let (input, expected) = row.split_once(" ==> ").expect("a row has two sides");
-        let found = run(&input.replace('⏎', "\n")).replace('\n', "⏎");
-        if found != expected {
-            failures += &format!("{input}\n  expected {expected}\n     found {found}\n");
-        }
-    }
-    assert!(failures.is_empty(), "\n{failures}");
 }
 
 pub fn show(value: &Value) -> String {

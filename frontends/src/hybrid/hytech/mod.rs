@@ -7,6 +7,7 @@ mod script;
 use std::path::Path;
 
 use ahash::{AHashMap, AHashSet};
+use polytick_ir::script::Script;
 use polytick_ir::{Role, Span, Term, VarId};
 
 use super::expression::{Clause, Parser};
@@ -72,7 +73,7 @@ fn read(path: &Path, request: &Request, network: &mut Network) -> Outcome<Analys
         regions::condition_of(&region).map_or_else(refused, Ok)
     })?;
     let named_start = INITIAL_REGIONS.iter().find_map(|name| declared.regions.get(name));
-    let script = network.script(declared.regions, statements);
+    let script = Script { names: declared.regions.names, statements };
     let questions = questions::find(&script);
     let named_start = named_start.and_then(|at| questions.conditions[at]).filter(|start| !start.is_false());
     let initial = questions.initial.or(named_start).unwrap_or_else(|| Term::all(starts));

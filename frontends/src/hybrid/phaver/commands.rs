@@ -8,6 +8,7 @@ use crate::Outcome;
 use crate::diagnostics::fail;
 use crate::hybrid::expression::Logic;
 use crate::hybrid::network::{Network, unknown};
+use crate::hybrid::regions::limit_statements;
 use crate::hybrid::scanner::{Name, Scanner};
 
 /// Settings that tune PHAVer's own search.
@@ -59,6 +60,8 @@ impl Reader {
         if scanner.eat(":=") {
             return self.constant(name, scanner, network);
         }
+        self.command_count += 1;
+        limit_statements(self.command_count, scanner)?;
         if scanner.eat("=") {
             let is_setting = TUNING_PREFIXES.iter().any(|prefix| name.text.starts_with(prefix));
             if is_setting || is_among(TUNING_SETTINGS, name.text) {

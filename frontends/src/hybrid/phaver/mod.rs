@@ -7,14 +7,14 @@ mod patterns;
 use std::path::Path;
 
 use ahash::{AHashMap, AHashSet};
-use polytick_ir::script::{Direction, Operation, Region, Statement};
+use polytick_ir::script::{Direction, Operation, Region, Script, Statement};
 use polytick_ir::{Role, Span, Term, VarId};
 
 use super::expression::{Clause, Meaning, Parser, Scope};
 use super::linear::{Linear, Symbol};
 use super::network::{Network, Numbering, unknown};
 use super::scanner::{Dialect, Name, Scanner};
-use super::{Analysis, Format, questions, regions};
+use super::{Analysis, Format, questions};
 use crate::diagnostics::fail;
 use crate::{Outcome, Request};
 
@@ -63,18 +63,19 @@ struct Reader {
     left_out: AHashSet<String>,
     regions: Numbering,
     statements: Vec<Statement>,
+    command_count: usize,
 }
 
 impl Scope for Names<'_> {
     type Truth = Term;
 
     fn meaning(&self, name: Name, _: Clause) -> Outcome<Meaning> {
-        match (self.variables.get(name.text), self.constants) {
-            (Some(id), _) => Ok(Meaning::Variable(*id)),
-            (None, constants) => match constants.get(name.text) {
-                Some(constant) => Ok(Meaning::Value(constant.value.clone())),
-                None => unknown("name", name, self.variables.keys().chain(constants.keys())),
-            },
+        if let Some(id) = self.variables.get(name.text) {
+            return Ok(Meaning::Variable(*id));
+        }
+        match self.constants.get(name.text) {
+            Some(constant) => Ok(Meaning::Value(constant.value.clone())),
+            None => unknown("name", name, self.variables.keys().chain(self.constants.keys())),
         }
     }
 }
@@ -109,7 +110,6 @@ impl Reader {
             } else {
                 self.command(scanner, network)?;
                 scanner.expect(";")?;
-                regions::limit_statements(self.statements.len(), scanner)?;
             }
         }
         Ok(())
@@ -170,7 +170,7 @@ impl Reader {
         let mut inputs: Vec<_> = subject.variables.values().filter(is_input).copied().collect();
         inputs.sort_unstable();
         network.inputs = inputs;
-        let script = network.script(self.regions, self.statements);
+        let script = Script { names: self.regions.names, statements: self.statements };
         let questions = questions::find(&script);
         let initial = match (questions.initial, subject.initial.operation) {
             (Some(initial), _) | (None, Operation::Predicate(initial)) => initial,

@@ -71,6 +71,21 @@ pub(super) fn unfold<'d>(
     Ok(unfolder.instances)
 }
 
+/// Generators repeat a declaration, which does no harm where the repeat says the same.
+fn parameters(component: Element<'_>) -> Outcome<Vec<Parameter<'_>>> {
+    let (mut distinct, mut kinds) = (Vec::new(), AHashMap::new());
+    for element in component.children("param") {
+        let found = parameter(element)?;
+        let kind = [found.is_label, found.is_local, found.is_const, found.is_controlled];
+        match kinds.insert(found.name.text, kind) {
+            None => distinct.push(found),
+            Some(earlier) if earlier == kind => {}
+            Some(_) => return declared_twice("parameter", found.name),
+        }
+    }
+    Ok(distinct)
+}
+
 fn parameter(element: Element<'_>) -> Outcome<Parameter<'_>> {
     element.admit(&["name", "type", "local", "d1", "d2", "dynamics", "controlled", "placement"], &[])?;
     element.choice("d1", &["1"])?;
@@ -98,7 +113,7 @@ impl<'d> Unfolder<'d, '_> {
         }
         self.charge(component, id)?;
         component.admit(&["id"], &["param", "location", "transition", "bind"])?;
-        let parameters = component.children("param").map(parameter).collect::<Outcome<Vec<_>>>()?;
+        let parameters = parameters(component)?;
         let bindings = self.bindings(&parameters, bound, outer)?;
         if component.children("bind").next().is_none() {
             return self.automaton(component, bound.map_or(id, |(_, path)| path), &parameters, bindings);
@@ -128,11 +143,10 @@ impl<'d> Unfolder<'d, '_> {
 
     fn charge(&mut self, component: Element, mention: Name) -> Outcome<()> {
         self.unfolded_bytes += (component.span().end - component.span().start) as usize;
-        if self.unfolded_bytes > limits::FILE_BYTES || self.instances.len() >= limits::AUTOMATA {
-            let (size, count) = (limits::FILE_BYTES >> 20, limits::AUTOMATA);
+        if self.unfolded_bytes > limits::FILE_BYTES {
             return fail(
                 mention.span,
-                format!("the network unfolds past the limit of {size} MiB or {count} automata"),
+                format!("the network unfolds past the limit of {} MiB", limits::FILE_BYTES >> 20),
             );
         }
         Ok(())
@@ -172,9 +186,7 @@ impl<'d> Unfolder<'d, '_> {
                     if *is_const { Role::Constant } else { Role::Analog },
                 )),
             };
-            if bindings.insert(name.text, binding).is_some() {
-                return declared_twice("parameter", *name);
-            }
+            bindings.insert(name.text, binding);
         }
         Ok(bindings)
     }
