@@ -18,7 +18,7 @@ use polytick_ir::{Checked, Remark, System};
 
 pub use diagnostics::Diagnostics;
 pub use horn::load_horn;
-pub use mhots::load_mhots;
+pub use mhots::{load_mhots, print_condition};
 
 /// A step of reading a model, which stops at its first error.
 type Outcome<T> = Result<T, Remark>;

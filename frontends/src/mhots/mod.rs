@@ -4,10 +4,13 @@
 mod lexer;
 mod lower;
 mod parser;
+mod print;
 mod program;
 mod syntax;
 
 use crate::{Diagnostics, Model, Request};
+
+pub use print::print_condition;
 
 /// Reads a model from its text. `name` is the path that messages show and imports start from.
 pub fn load_mhots(name: &str, text: &str, request: &Request) -> Result<Model, Diagnostics> {
