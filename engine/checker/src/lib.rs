@@ -5,7 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+mod arithmetic;
+mod clauses;
 mod proof;
+mod steps;
 
 pub use proof::{Combination, Equation, Step, Summand, Theory, application, boxed, cases, congruence};
 pub use proof::{meaning, unboxed, with_boxes};
+pub use steps::{Confirmed, check};

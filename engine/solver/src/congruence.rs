@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use polytick_checker::{Step, boxed, congruence};
 use polytick_ir::{Num, Term, Value};
 
-use crate::sat::Lit;
+use crate::model::Table;
 use crate::solver::Solver;
 
 pub(crate) struct Application {
@@ -33,9 +33,7 @@ impl Solver {
     ) -> Option<((Term, Vec<Num>), Value)> {
         let value = match self.monomials.get(&application.term) {
             Some(x) => Value::Number(number(*x)),
-            None => {
-                Value::Bool(self.literals.get(&application.term).and_then(|lit: &Lit| self.sat.value(*lit))?)
-            }
+            None => Value::Bool(self.literals.get(&application.term).and_then(|lit| self.sat.value(*lit))?),
         };
         let product =
             |monomial: Term| monomial.factors().map(|f| number(self.monomials[&boxed(f)])).product::<Num>();
@@ -44,8 +42,8 @@ impl Solver {
         Some(((application.function, application.indices.iter().map(index).collect()), value))
     }
 
-    /// Adds the new lemmas that the current solution breaks, and says whether there were any.
-    pub(crate) fn enforce_congruence(&mut self, delta: &Num) -> bool {
+    /// The functions of the current solution, unless it breaks new lemmas, which are then added.
+    pub(crate) fn enforce_congruence(&mut self, delta: &Num) -> Option<Table> {
         let (mut table, mut clashes) = (AHashMap::new(), Vec::new());
         for application in &self.applications {
             if let Some((key, value)) = self.entry(application, &|x| self.simplex.value(x).at(delta)) {
@@ -61,6 +59,6 @@ impl Solver {
             self.log(|_| Step::Congruence(a, b));
             self.require(congruence(a, b).expect("they apply one function"));
         }
-        !clashes.is_empty()
+        clashes.is_empty().then(|| table.into_iter().map(|(key, (_, value))| (key, value)).collect())
     }
 }

@@ -11,18 +11,25 @@
 #![forbid(unsafe_code)]
 
 mod activity;
+mod certify;
 mod congruence;
 mod delta;
 mod encode;
 mod integers;
 mod interpolate;
 mod model;
+mod polynomial;
+mod products;
 mod project;
+mod relaxation;
 mod relevance;
+mod repair;
 mod sat;
 mod simplex;
 mod solver;
+mod squares;
 
+pub use certify::{Certified, Uncertified, certify};
 pub use interpolate::{farkas, interpolant};
 pub use model::Model;
 pub use polytick_checker::Theory;

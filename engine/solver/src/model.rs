@@ -10,11 +10,13 @@ use ahash::AHashMap;
 use polytick_checker::application;
 use polytick_ir::{Kind, Num, Term, Value, descend};
 
+/// The values of applications, by function and indices.
+pub(crate) type Table = AHashMap<(Term, Vec<Num>), Value>;
+
 #[derive(Debug, Default)]
 struct Leaves {
     plain: AHashMap<Term, Value>,
-    /// By function and indices.
-    applied: AHashMap<(Term, Vec<Num>), Value>,
+    applied: Table,
 }
 
 /// Values for all leaves: 0 or false for those that the solver has not seen.
@@ -25,7 +27,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub(crate) fn new(plain: AHashMap<Term, Value>, applied: AHashMap<(Term, Vec<Num>), Value>) -> Model {
+    pub(crate) fn new(plain: AHashMap<Term, Value>, applied: Table) -> Model {
         Model { leaves: Arc::new(Leaves { plain, applied }), known: RefCell::default() }
     }
 

@@ -11,7 +11,7 @@ use polytick_search::{Budget, Exhausted};
 
 use crate::congruence::Application;
 use crate::encode::{Atom, Quantity, side_of};
-use crate::model::Model;
+use crate::model::{Model, Table};
 use crate::relevance::{Mark, Relevance};
 use crate::sat::{Lit, Sat};
 use crate::simplex::{Failure, Row, Side, Simplex};
@@ -248,23 +248,20 @@ impl Solver {
             self.decide(upper.signed(!self.atom(upper).bounds[1].real.is_negative()));
             return Ok(None);
         }
-        if self.enforce_congruence(&delta) {
+        let Some(table) = self.enforce_congruence(&delta) else { return Ok(None) };
+        self.model = self.model_of(&|x| self.simplex.value(x).at(&delta), table);
+        if !self.products.is_empty() && !self.enforce_products(&delta)? {
             return Ok(None);
-        }
-        self.model = self.model_of(&|x| self.simplex.value(x).at(&delta));
-        if !self.products.is_empty() {
-            return Err(Doubt::Nonlinear);
         }
         if self.has_foreign_terms { Err(Doubt::Limit) } else { Ok(Some(Answer::Sat)) }
     }
 
     /// The model with these values for the variables of the simplex.
-    pub(crate) fn model_of(&self, number: &dyn Fn(u32) -> Num) -> Model {
+    pub(crate) fn model_of(&self, number: &dyn Fn(u32) -> Num, table: Table) -> Model {
         let flags =
             self.flags.iter().map(|(leaf, lit)| (*leaf, Value::Bool(self.sat.value(*lit) == Some(true))));
         let numbers = self.numbers.iter().map(|(leaf, x)| (*leaf, Value::Number(number(*x))));
-        let entries = self.applications.iter().filter_map(|application| self.entry(application, number));
-        Model::new(flags.chain(numbers).collect(), entries.collect())
+        Model::new(flags.chain(numbers).collect(), table)
     }
 
     fn pick(&mut self) -> Option<Lit> {
