@@ -14,6 +14,7 @@ mod time;
 
 pub use obligations::certificate;
 use polytick_ir::{Remark, Span};
+pub use smtlib::{escaped, formulas, sort};
 
 fn refusal(message: &str) -> Remark {
     Remark::new(Span::default(), message)

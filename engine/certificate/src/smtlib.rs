@@ -14,15 +14,26 @@ pub(crate) struct Symbols {
     variables: Vec<String>,
     /// For the locals that have a better name than their number.
     locals: AHashMap<Term, String>,
+    /// For the leaves that are applications: the function and its arguments.
+    applied: Applied,
+}
+
+type Applied = AHashMap<Term, (String, Vec<Term>)>;
+
+/// Formulas in SMT-LIB, given the symbol and the integer arguments of each of their leaves.
+pub fn formulas(terms: &[Term], leaves: Applied) -> Vec<Result<String, Remark>> {
+    let symbols = Symbols { variables: Vec::new(), locals: AHashMap::new(), applied: leaves };
+    terms.iter().map(|term| symbols.show(*term, false)).collect()
 }
 
 /// The text in printable ASCII that can end neither a quoted symbol nor a comment.
-pub(crate) fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"|\\%#".contains(&byte);
     text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
 }
 
-pub(crate) fn sort(term: Term) -> &'static str {
+/// The sort of a scalar term.
+pub fn sort(term: Term) -> &'static str {
     match term.ty() {
         ty if ty.is_bool() => "Bool",
         ty if ty.is_integer() => "Int",
@@ -48,7 +59,7 @@ impl Symbols {
             let name = escaped(&variable.name);
             if taken.insert(name.clone()) { name } else { format!("{name}#{}", id.0) }
         });
-        Symbols { variables: variables.collect(), locals: AHashMap::new() }
+        Symbols { variables: variables.collect(), locals: AHashMap::new(), applied: Applied::new() }
     }
 
     /// Names a local after its purpose, and after the variable that it is a copy of.
@@ -73,7 +84,7 @@ impl Symbols {
     pub(crate) fn show(&self, term: Term, as_real: bool) -> Result<String, Remark> {
         let (mut uses, mut open) = (AHashMap::<Term, usize>::new(), vec![term]);
         while let Some(part) = open.pop() {
-            if part.depth() >= LEAST_SHARED_DEPTH {
+            if part.depth() >= LEAST_SHARED_DEPTH && part.ty().is_scalar() {
                 let count = uses.entry(part).or_default();
                 *count += 1;
                 if *count == 1 {
@@ -119,6 +130,11 @@ impl Printer<'_> {
             self.apply("to_real", &[term], false)?;
         } else if let Some(number) = self.bound.get(&term) {
             self.text += &format!("t{number}");
+        } else if let Some((symbol, arguments)) = self.symbols.applied.get(&term) {
+            match arguments.is_empty() {
+                true => self.text += symbol,
+                false => descend(|| self.apply(symbol, arguments, false))?,
+            }
         } else if let Some(symbol) = self.symbols.of(term) {
             self.text += &symbol;
         } else {
