@@ -15,6 +15,7 @@ mod certify;
 mod congruence;
 mod delta;
 mod encode;
+mod external;
 mod integers;
 mod interpolate;
 mod model;
@@ -30,6 +31,7 @@ mod solver;
 mod squares;
 
 pub use certify::{Certified, Uncertified, certify};
+pub use external::{External, script};
 pub use interpolate::{farkas, interpolant};
 pub use model::Model;
 pub use polytick_checker::Theory;

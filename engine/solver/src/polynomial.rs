@@ -86,6 +86,15 @@ impl Polynomial {
         self.0.iter().flat_map(|(a, k)| other.0.iter().map(move |(b, l)| (a.times(*b), k * l))).collect()
     }
 
+    pub fn derivative(&self, leaf: Leaf) -> Polynomial {
+        let parts = self.0.iter().flat_map(|(monomial, k)| {
+            let without = move |at| monomial.factors().take(at).chain(monomial.factors().skip(at + 1));
+            let uses = monomial.factors().enumerate().filter(|(_, factor)| *factor == leaf);
+            uses.map(move |(at, _)| (Monomial::of(without(at)), k.clone()))
+        });
+        parts.collect()
+    }
+
     /// Says whether the leaf occurred.
     pub fn substitute(&mut self, leaf: Leaf, value: &Polynomial) -> bool {
         let occurs = self.leaves().any(|other| other == leaf);

@@ -237,6 +237,17 @@ impl<'a> Relaxation<'a> {
         let squares = leaves.iter().filter(|(square, _)| is_within(&one, square));
         let mut recipes: Vec<_> =
             squares.map(|(_, x)| Recipe { facts: Vec::new(), times: Some(x.clone()) }).collect();
+        if reach != Reach::Known {
+            // The squares that complete those in the facts.
+            for quadratic in self.facts.iter().map(|fact| &fact.slack).filter(|slack| slack.degree() == 2) {
+                let squared = self
+                    .multiplied
+                    .iter()
+                    .filter(|x| quadratic.monomials().any(|m| m == Monomial::of([**x; 2])));
+                let roots = squared.map(|x| quadratic.derivative(*x)).filter(|root| root.0.len() > 1);
+                recipes.extend(roots.map(|root| Recipe { facts: Vec::new(), times: Some(root) }));
+            }
+        }
         for (count, &a) in fit.iter().enumerate() {
             let is_equation = |at: usize| self.facts[at].sign == Sign::Zero;
             let multiples = leaves
