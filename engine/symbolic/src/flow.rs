@@ -75,6 +75,7 @@ pub(crate) struct Closure {
 
 impl Space<'_> {
     /// The set, which satisfies the invariant, and all that time leads to from it or to it from.
+    /// Under a positive dwell no discrete step follows from the set itself, so it is left out.
     pub(crate) fn closure(
         &self,
         mode: &Arc<Mode>,
@@ -93,10 +94,8 @@ impl Space<'_> {
             });
         }
         let mut closure = self.time_step(mode, &entry, direction)?;
-        if must_dwell {
-            closure.passing.push(entry)
-        } else {
-            closure.settled.insert(0, entry)
+        if !must_dwell {
+            closure.settled.insert(0, entry);
         }
         Ok(closure)
     }

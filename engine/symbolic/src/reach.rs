@@ -42,11 +42,7 @@ fn on_runs(
     set: &Polyhedron,
     is_settled: bool,
 ) -> Result<Vec<Polyhedron>, Failure> {
-    if is_settled || space.instance.positive_dwell {
-        Ok(vec![set.clone()])
-    } else {
-        space.finishable(&trail.mode, set)
-    }
+    if is_settled { Ok(vec![set.clone()]) } else { space.finishable(&trail.mode, set) }
 }
 
 impl Observer for Gatherer<'_> {
@@ -56,8 +52,8 @@ impl Observer for Gatherer<'_> {
         set: &Polyhedron,
         is_settled: bool,
     ) -> Result<ControlFlow<()>, Failure> {
-        if !is_settled && self.direction == Direction::Forward {
-            for part in on_runs(self.space, trail, set, false)? {
+        if (!is_settled || self.space.instance.positive_dwell) && self.direction == Direction::Forward {
+            for part in on_runs(self.space, trail, set, is_settled)? {
                 self.found
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)

@@ -86,8 +86,10 @@ pub(crate) trait Observer: Sync {
 struct Node {
     set: Polyhedron,
     trail: Arc<Trail>,
-    /// A later node contains it, so it need not be expanded.
-    is_covered: AtomicBool,
+    /// The level in which it is to be expanded.
+    due: u64,
+    /// It has been expanded, or a later node contains it.
+    is_done: AtomicBool,
 }
 
 struct Bucket {
@@ -120,6 +122,7 @@ enum Task {
 /// What one thread has found in a level.
 #[derive(Default)]
 struct Lane {
+    level: u64,
     /// For this level, and for the next.
     now: Vec<Task>,
     next: Vec<Task>,
@@ -207,6 +210,7 @@ impl<'a> Search<'a> {
                 return Ok(true);
             }
             self.depth += 1;
+            self.lanes.iter_mut().for_each(|lane| lane.level = self.depth);
         }
     }
 
@@ -263,7 +267,7 @@ impl Shared<'_> {
                 let bucket = self.bucket(&discrete)?;
                 self.enter(&bucket, set.forget(&bucket.mode.dead), None, lane, observer)
             }
-            Task::Expand(node) if node.is_covered.load(Relaxed) || observer.ignores(&node.set) => Ok(()),
+            Task::Expand(node) if node.is_done.swap(true, Relaxed) || observer.ignores(&node.set) => Ok(()),
             Task::Expand(node) if self.direction == Direction::Forward => self.successors(&node, lane),
             Task::Expand(node) => self.predecessors(&node, lane),
             Task::Take(node, steps) => steps
@@ -390,8 +394,10 @@ impl Shared<'_> {
         let known = contents.nodes.clone();
         drop(contents);
         if !known.iter().rev().any(|node| node.set.contains(&set)) && !observer.ignores(&set) {
-            let nodes = self.settle(bucket, set, &trail(), lane, observer)?;
-            lane.next.extend(nodes.into_iter().map(Task::Expand));
+            for node in self.settle(bucket, set, &trail(), lane, observer)? {
+                let tasks = if node.due == lane.level { &mut lane.now } else { &mut lane.next };
+                tasks.push(Task::Expand(node));
+            }
         }
         Ok(())
     }
@@ -443,6 +449,10 @@ impl Shared<'_> {
         lane: &mut Lane,
         observer: &impl Observer,
     ) -> Result<Vec<Arc<Node>>, Failure> {
+        if self.space.instance.positive_dwell {
+            // These are states of runs, whether or not a time step can follow.
+            lane.stop |= observer.found(trail, &entry, true)?.is_break();
+        }
         let closure = self.space.closure(&bucket.mode, Reached::new(entry), self.direction)?;
         let mut nodes = Vec::new();
         for Reached { set, .. } in closure.settled {
@@ -450,11 +460,14 @@ impl Shared<'_> {
             if contents.nodes.iter().rev().any(|node| node.set.contains(&set)) {
                 continue;
             }
-            contents.nodes.retain(|node| {
-                node.is_covered.store(set.contains(&node.set), Relaxed);
-                !node.is_covered.load(Relaxed)
-            });
-            let node = Arc::new(Node { set, trail: trail.clone(), is_covered: AtomicBool::new(false) });
+            // It takes the turn of a node that it covers, which could otherwise be put off for ever.
+            let mut due = lane.level + 1;
+            for covered in contents.nodes.extract_if(.., |node| set.contains(&node.set)) {
+                if !covered.is_done.swap(true, Relaxed) {
+                    due = due.min(covered.due);
+                }
+            }
+            let node = Arc::new(Node { set, trail: trail.clone(), due, is_done: AtomicBool::new(false) });
             contents.nodes.push(node.clone());
             drop(contents);
             self.regions.fetch_add(1, Relaxed);

@@ -141,9 +141,7 @@ impl Observer for Lookout<'_> {
             if !cases.is_empty()
                 && self.hopeful().contains(&goal)
                 && meets_any(set, cases)
-                && (is_settled
-                    || space.instance.positive_dwell
-                    || space.finishable(mode, set)?.iter().any(|part| meets_any(part, cases)))
+                && (is_settled || space.finishable(mode, set)?.iter().any(|part| meets_any(part, cases)))
             {
                 self.test(trail, None, goal)?;
                 flow = ControlFlow::Break(());
