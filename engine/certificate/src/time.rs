@@ -12,20 +12,25 @@ use crate::refusal;
 use crate::shape::Shape;
 
 /// The clauses of all processes. One that has no value forbids nothing, so that its fault is reached.
-pub(crate) struct Clauses {
-    pub(crate) admissible: Term,
+#[derive(Clone, Copy, Debug)]
+pub struct Clauses {
+    /// The invariants hold.
+    pub admissible: Term,
     /// Nothing is urgent.
-    pub(crate) calm: Term,
-    pub(crate) from: Term,
-    pub(crate) to: Term,
+    pub calm: Term,
+    /// A time step may start.
+    pub from: Term,
+    /// A time step may end.
+    pub to: Term,
     /// The clauses that are evaluated along a time step have values.
-    pub(crate) defined_on_the_way: Term,
+    pub defined_on_the_way: Term,
     /// So do those that are evaluated at its start.
-    pub(crate) defined_at_the_start: Term,
+    pub defined_at_the_start: Term,
 }
 
 impl Clauses {
-    pub(crate) fn of(instance: &Instance) -> Clauses {
+    /// Those of an instance, each holding trivially where it is not in force.
+    pub fn of(instance: &Instance) -> Clauses {
         let all = |kind: fn(&Dynamics) -> Vec<Checked>| {
             let clauses = instance.clauses(kind);
             let holds = Term::all(clauses.iter().map(|clause| clause.defined().implies(clause.term)));
@@ -56,13 +61,13 @@ impl Clauses {
     }
 
     /// Whether a time step cannot start or end just anywhere.
-    pub(crate) fn has_tick_conditions(&self) -> bool {
+    pub fn has_tick_conditions(&self) -> bool {
         !(self.from & self.to).is_true()
     }
 }
 
 /// The variables that time can change.
-pub(crate) fn moving(instance: &Instance) -> Vec<Term> {
+pub fn moving(instance: &Instance) -> Vec<Term> {
     let laws = instance.all_dynamics().flat_map(|(_, dynamics)| &dynamics.flows).map(|flow| &flow.law);
     let named: AHashSet<_> = laws.filter_map(place_of).collect();
     let variables = instance.variables.iter();
@@ -81,12 +86,17 @@ pub(crate) fn end_of(variable: Term) -> Term {
     Term::next(variable.as_var().expect("only variables move"), variable.ty())
 }
 
-/// A leg from the variables to their [`end_of`], where the model's invariants hold at both ends.
+/// A leg from the variables to their [`Term::next`], where the model's invariants hold at both ends.
 ///
 /// Where time passes within a convex set, every chain of legs has the ends of one leg. Elsewhere the
 /// formula is for the legs that cross no boundary of a clause, which the midpoint then speaks for;
 /// every leg is a finite chain of those, but a tick condition would have to see the whole chain.
-pub(crate) fn leg(instance: &Instance, clauses: &Clauses, moving: &[Term], duration: Term) -> Result<Term, Remark> {
+pub fn leg(
+    instance: &Instance,
+    clauses: &Clauses,
+    moving: &[Term],
+    duration: Term,
+) -> Result<Term, Remark> {
     let mut shape = Shape::new(moving.iter().copied());
     let laws = rate_laws(instance, moving, &mut shape)?;
     let is_moving: AHashSet<_> = moving.iter().copied().collect();
@@ -126,11 +136,14 @@ fn rate_laws(instance: &Instance, moving: &[Term], shape: &mut Shape) -> Result<
         for flow in &dynamics.flows {
             let refuse = |why: &str| Err(Remark::new(flow.span, why));
             let (law, bounds) = match &flow.law {
-                Law::Constraint(law) => (*law, law.conjuncts().map(|part| without_rates.apply(part)).collect()),
+                Law::Constraint(law) => {
+                    (*law, law.conjuncts().map(|part| without_rates.apply(part)).collect())
+                }
                 Law::Rate { place, low, high } => {
                     (low.term.le(place.rate()) & place.rate().le(high.term), vec![low.term, high.term])
                 }
-                Law::Evolution { place, value } => match in_powers_of(Term::elapsed(), value.term).as_deref() {
+                Law::Evolution { place, value } => match in_powers_of(Term::elapsed(), value.term).as_deref()
+                {
                     Some([start]) if start == place => (place.rate().equals(Term::int(0)), Vec::new()),
                     Some([start, slope]) if start == place => (place.rate().equals(*slope), vec![*slope]),
                     _ => return refuse("a flow is not linear in time"),

@@ -1,0 +1,95 @@
+//! Conjunctions of literals over the state, and the model's own atoms.
+
+use ahash::AHashSet;
+use polytick_ir::{Kind, Leaves, Relation, Term};
+use polytick_solver::Model;
+
+use crate::machine::{Machine, unprimed};
+
+/// The literals that are most worth keeping come first.
+pub(super) type Cube = Vec<Term>;
+
+/// Splits equations into two bounds, so that either can be dropped, and removes repetitions.
+pub(super) fn normal(literals: impl IntoIterator<Item = Term>) -> Cube {
+    let mut cube: Cube = literals.into_iter().flat_map(halves).collect();
+    let mut seen = AHashSet::new();
+    cube.retain(|literal| !literal.is_true() && seen.insert(*literal));
+    cube
+}
+
+/// The negation of a cube.
+pub(super) fn clause(cube: &[Term]) -> Term {
+    Term::any(cube.iter().map(|literal| !*literal))
+}
+
+fn halves(literal: Term) -> Vec<Term> {
+    match literal.kind() {
+        Kind::Compare(Relation::Equal, p) => {
+            [*p, -*p].map(|side| Term::compare(Relation::AtMost, side)).into()
+        }
+        _ => vec![literal],
+    }
+}
+
+/// Whether the first literal implies the second because they are equal, or bound the same sum.
+pub(super) fn implies(strong: Term, weak: Term) -> bool {
+    strong == weak || bound_implies(strong, weak).unwrap_or(false)
+}
+
+fn bound_implies(strong: Term, weak: Term) -> Option<bool> {
+    let (Kind::Compare(r, p), Kind::Compare(s, q)) = (strong.kind(), weak.kind()) else { return None };
+    let ((x, a), (y, b)) = (p.monomials().next()?, q.monomials().next()?);
+    if x != y || a.sign() != b.sign() || *r == Relation::Equal || *s == Relation::Equal {
+        return None;
+    }
+    let scale = b / &a;
+    p.monomials().map(|(monomial, k)| (monomial, k * &scale)).eq(q.monomials()).then(|| {
+        let slack = p.constant() * &scale - q.constant();
+        slack.is_positive() || (slack.is_zero() && *r == Relation::Below)
+    })
+}
+
+/// Whether every state of `small` is plainly one of `large`.
+pub(super) fn covers(large: &[Term], small: &[Term]) -> bool {
+    large.iter().all(|weak| small.iter().any(|strong| implies(*strong, *weak)))
+}
+
+/// The Booleans and the bounds on one state that a machine mentions.
+#[derive(Default)]
+pub(super) struct Predicates {
+    atoms: Vec<Term>,
+    literals: AHashSet<Term>,
+}
+
+impl Predicates {
+    pub(super) fn of(machine: &Machine) -> Predicates {
+        let mut predicates = Predicates::default();
+        let kept: AHashSet<_> = machine.variables.iter().filter_map(|variable| variable.as_var()).collect();
+        Term::walk([machine.initial, machine.step, machine.goal], Leaves::ANY, |term| {
+            let is_atom =
+                term.ty().is_bool() && (term.depth() == 0 || matches!(term.kind(), Kind::Compare(..)));
+            let spans_a_step = term.mentions(Leaves::VAR) && term.mentions(Leaves::NEXT);
+            if !is_atom || term.depth() > 2 || spans_a_step || term.mentions(Leaves::LOCAL) {
+                return;
+            }
+            for atom in halves(unprimed(term)) {
+                if Term::variables([atom]).iter().all(|id| kept.contains(id))
+                    && predicates.literals.insert(atom)
+                {
+                    predicates.literals.insert(!atom);
+                    predicates.atoms.push(atom);
+                }
+            }
+        });
+        predicates
+    }
+
+    pub(super) fn contains(&self, literal: Term) -> bool {
+        self.literals.contains(&literal)
+    }
+
+    /// The abstract state of a model.
+    pub(super) fn holding_in(&self, model: &Model) -> impl Iterator<Item = Term> {
+        self.atoms.iter().map(|atom| if model.holds(*atom) { *atom } else { !*atom })
+    }
+}
