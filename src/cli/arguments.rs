@@ -46,12 +46,14 @@ pub enum Command {
     Simulate(Simulate),
     /// Run stored traces again on the reference interpreter
     Replay(Replay),
+    /// Write the model and its properties for another tool
+    Export(Export),
 }
 
 /// The model, and what is changed about it or asked of it.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// The model: a .mhots, SpaceEx .xml, PHAVer .pha or HyTech .hy file
+    /// The model: a .mhots, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
     pub model: PathBuf,
     /// The query of a SpaceEx or PHAVer model; its bad set is the property `forbidden`
     #[arg(long, value_name = "FILE")]
@@ -120,6 +122,24 @@ impl Search {
             budget: budget.clone(),
         }
     }
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    /// The format to write
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    pub to: Format,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// Linear Horn clauses, in the SMT-LIB of CHC-COMP
+    Chc,
 }
 
 #[derive(Args)]
@@ -218,7 +238,11 @@ fn bytes(text: &str) -> Result<u64, String> {
 }
 
 fn name(text: &str) -> Result<String, String> {
-    if text.trim().is_empty() { Err("expected the name of a variable".into()) } else { Ok(text.trim().into()) }
+    if text.trim().is_empty() {
+        Err("expected the name of a variable".into())
+    } else {
+        Ok(text.trim().into())
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, String), String> {

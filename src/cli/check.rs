@@ -55,10 +55,16 @@ pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
     if context.json {
         json::print(&subject, &report, Extras { output, certificates })?;
     } else {
-        let mut all: String = report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
+        let mut all: String =
+            report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
         all += &text::paragraph(&output.unwrap_or_default());
         all += &text::verdicts(&subject, &report.outcomes);
-        all.extend(certificates.iter().flatten().map(|(property, path)| format!("certificate of {property}: {path}\n")));
+        all.extend(
+            certificates
+                .iter()
+                .flatten()
+                .map(|(property, path)| format!("certificate of {property}: {path}\n")),
+        );
         console::print(&(all + &text::work(&report.stats)))?;
     }
     Ok(status)

@@ -4,6 +4,7 @@ mod arguments;
 mod certificates;
 mod check;
 mod console;
+mod export;
 mod interactive;
 mod json;
 mod progress;
@@ -45,6 +46,7 @@ pub fn run() -> u8 {
         Command::Reach(options) => reach::run(options, &context),
         Command::Simulate(options) => simulate::run(options, &context),
         Command::Replay(options) => replay::run(options, &context),
+        Command::Export(options) => export::run(options, &context),
     };
     status.unwrap_or_else(|errors: Diagnostics| {
         console::note(errors);

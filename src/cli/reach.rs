@@ -53,7 +53,9 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
         };
         json::print(&subject, &found.report, set)?;
     } else {
-        console::print(&(text::paragraph(&output.unwrap_or_default()) + &summary(&subject, &found, &query.onto)))?;
+        console::print(
+            &(text::paragraph(&output.unwrap_or_default()) + &summary(&subject, &found, &query.onto)),
+        )?;
     }
     Ok(found.exit_status())
 }

@@ -7,7 +7,7 @@ use polytick::frontends::Diagnostics;
 use polytick::ir::{Num, Property, Remark, Span};
 use polytick::record::{Entry, table, write_csv};
 use polytick::simulation::{Plan, Simulation, Stop};
-use polytick::verify::{Report, Stats, StepSize, findings, selected};
+use polytick::verify::{Report, Stats, StepSize, findings, selected, single_start};
 use serde::Serialize;
 
 use super::arguments::Simulate;
@@ -28,7 +28,10 @@ struct Run {
 
 pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
     let started = Instant::now();
-    let subject = Subject::load(&options.model, Default::default())?;
+    let mut subject = Subject::load(&options.model, Default::default())?;
+    if let Some(narrowed) = single_start(&subject.system, &context.budget) {
+        subject.system = narrowed;
+    }
     let error = |why| subject.error(why);
     let properties = selected(&subject.system, &options.model.properties).map_err(error)?;
     let plan = Plan {

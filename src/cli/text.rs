@@ -45,8 +45,12 @@ pub fn scope(scope: &Fields) -> String {
 pub fn parameters(subject: &Subject, property: &str, values: &Result<String, Remark>) -> String {
     let answered = if is_query(subject, property) { "reached" } else { "violated" };
     match values {
-        Ok(condition) if condition.eq_ignore_ascii_case("false") => format!("{answered} for no values of the parameters"),
-        Ok(condition) if condition.eq_ignore_ascii_case("true") => format!("{answered} for all values of the parameters"),
+        Ok(condition) if condition.eq_ignore_ascii_case("false") => {
+            format!("{answered} for no values of the parameters")
+        }
+        Ok(condition) if condition.eq_ignore_ascii_case("true") => {
+            format!("{answered} for all values of the parameters")
+        }
         Ok(condition) => format!("{answered} exactly when {condition}"),
         Err(why) => format!("the values for which it is {answered} are unknown: {}", subject.describe(why)),
     }
@@ -61,7 +65,9 @@ fn is_query(subject: &Subject, name: &str) -> bool {
 pub fn script_lines(subject: &Subject, transcript: &Transcript) -> Vec<String> {
     let lines = |printed: &Printed| match printed {
         Printed::Line(line) => vec![line.clone()],
-        Printed::Trace(trace) => table(&subject.notation().record(trace), &[]).lines().map(String::from).collect(),
+        Printed::Trace(trace) => {
+            table(&subject.notation().record(trace), &[]).lines().map(String::from).collect()
+        }
     };
     transcript.output.iter().flat_map(lines).collect()
 }

@@ -48,8 +48,15 @@ fn a_proof_names_the_size_that_it_is_for() {
 
 #[test]
 fn a_bound_that_was_not_asked_for_exits_3() {
-    let report = polytick("check two-tanks.mhots --property conserved --json --timeout 60").exits(3).json();
-    assert_eq!(report["results"][0]["verdict"], "bounded");
+    let call = "check two-tanks.mhots --property conserved --engine explicit --json";
+    assert_eq!(polytick(call).exits(3).json()["results"][0]["verdict"], "bounded");
+}
+
+#[test]
+fn a_linear_model_is_proved_in_dense_time() {
+    let report = polytick("check two-tanks.mhots --property conserved --json").exits(0).json();
+    assert_eq!([&report["results"][0]["verdict"], &report["results"][0]["engine"]], ["proved", "regions"]);
+    assert!(report["stats"]["discrete_states"].is_u64());
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! The command line, end to end.
 
+mod certificates;
 mod check;
 mod datasets;
 mod errors;
+mod export;
+mod formats;
 mod limits;
+mod reach;
 mod replay;
 mod run;
+mod scripts;
 mod simulate;

@@ -60,17 +60,34 @@ impl Document {
         leaves.iter().for_each(|leaf| self.line(&format!("(declare-const {})", self.sorted(*leaf))));
     }
 
-    pub(crate) fn define(&mut self, name: &'static str, about: &str, parameters: &[Term], body: &str) -> Predicate {
-        let sorted: Vec<_> = parameters.iter().map(|leaf| format!("({})", self.sorted(*leaf))).collect();
+    pub(crate) fn assert_for_all(&mut self, leaves: &[Term], formula: &str) {
+        self.line(&match self.parameters(leaves) {
+            none if none.is_empty() => format!("\n(assert {formula})"),
+            bound => format!("\n(assert (forall ({bound})\n  {formula}))"),
+        });
+    }
+
+    fn parameters(&self, leaves: &[Term]) -> String {
+        leaves.iter().map(|leaf| format!("({})", self.sorted(*leaf))).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn define(
+        &mut self,
+        name: &'static str,
+        about: &str,
+        parameters: &[Term],
+        body: &str,
+    ) -> Predicate {
         self.line("");
         self.comment(about);
-        self.line(&format!("(define-fun {name} ({}) Bool\n  {body})", sorted.join(" ")));
+        self.line(&format!("(define-fun {name} ({}) Bool\n  {body})", self.parameters(parameters)));
         Predicate { name, parameters: parameters.to_vec() }
     }
 
     pub(crate) fn call(&self, predicate: &Predicate, arguments: &[Term]) -> Result<String, Remark> {
         let pairs = arguments.iter().zip(&predicate.parameters);
-        let shown = pairs.map(|(argument, parameter)| self.symbols.show(*argument, sort(*parameter) == "Real"));
+        let shown =
+            pairs.map(|(argument, parameter)| self.symbols.show(*argument, sort(*parameter) == "Real"));
         Ok(apply(predicate.name, &shown.collect::<Result<Vec<_>, _>>()?))
     }
 

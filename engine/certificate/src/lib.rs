@@ -6,15 +6,18 @@
 #![forbid(unsafe_code)]
 
 mod document;
+mod horn;
 mod obligations;
 mod shape;
 mod smtlib;
 mod step;
 mod time;
 
+pub use horn::{Reachability, horn_clauses};
 pub use obligations::certificate;
 use polytick_ir::{Remark, Span};
 pub use smtlib::{escaped, formulas, sort};
+pub use time::{Clauses, leg, moving};
 
 fn refusal(message: &str) -> Remark {
     Remark::new(Span::default(), message)

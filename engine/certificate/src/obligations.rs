@@ -26,7 +26,12 @@ struct Theory {
 /// The script that shows that the instance is well defined, and that no run refutes the property or,
 /// if it is a `reachable` query, witnesses it. The property is one of the instance's, and the
 /// invariant speaks of the states between steps. An error says why no script could show that.
-pub fn certificate(system: &System, instance: &Instance, property: &Property, invariant: Term) -> Result<String, Remark> {
+pub fn certificate(
+    system: &System,
+    instance: &Instance,
+    property: &Property,
+    invariant: Term,
+) -> Result<String, Remark> {
     let mut theory = Theory::new(system, instance, property, invariant)?;
     theory.initiation(instance)?;
     theory.between_steps()?;
@@ -38,19 +43,27 @@ pub fn certificate(system: &System, instance: &Instance, property: &Property, in
         theory.step(&name, &[Part { edges: std::slice::from_ref(edge), weak: false }])?;
     }
     for meeting in &instance.meetings {
-        let parts: Vec<_> = meeting.seats.iter().map(|seat| Part { edges: &seat.edges, weak: seat.weak }).collect();
+        let parts: Vec<_> =
+            meeting.seats.iter().map(|seat| Part { edges: &seat.edges, weak: seat.weak }).collect();
         theory.step(&system.rendezvous[meeting.rendezvous.0].name, &parts)?;
     }
     Ok(theory.document.finish())
 }
 
 impl Theory {
-    fn new(system: &System, instance: &Instance, property: &Property, invariant: Term) -> Result<Theory, Remark> {
+    fn new(
+        system: &System,
+        instance: &Instance,
+        property: &Property,
+        invariant: Term,
+    ) -> Result<Theory, Remark> {
         let safe = match &property.claim {
             Claim::Always { condition, .. } => condition.term,
             Claim::Reachable(condition) => !condition.term,
             Claim::WellDefined => Term::bool(true),
-            Claim::DeadlockFree | Claim::TimelockFree => return Err(refusal("an invariant does not rule out a lock")),
+            Claim::DeadlockFree | Claim::TimelockFree => {
+                return Err(refusal("an invariant does not rule out a lock"));
+            }
         };
         let mut document = Document::new(instance);
         document.comment(&format!("The certificate of `{}` in the model `{}`.", property.name, system.name));
@@ -61,17 +74,20 @@ impl Theory {
         let clauses = Clauses::of(instance);
         let asked = instance.properties.iter().filter_map(Property::condition).map(Checked::defined);
         let defined = Term::all(asked) & clauses.defined_at_the_start & clauses.defined_on_the_way;
-        let mut define = |name, about, body| Ok::<_, Remark>(document.define(name, about, &state, &document.show(body)?));
+        let mut define =
+            |name, about, body| Ok::<_, Remark>(document.define(name, about, &state, &document.show(body)?));
         let invariant = define("invariant", "Holds between steps.", invariant)?;
         let admissible = define("admissible", "The model's own invariants.", clauses.admissible)?;
         let safe = define("safe", "What is claimed of every instant.", safe)?;
         let defined = define("defined", "The properties and the clauses about time have values.", defined)?;
         let typed = document.show(Term::all(state.iter().map(|variable| variable.within_type())))?;
         let inside = all([document.call(&invariant, &state)?, typed]);
-        let inside = document.define("inside", "The invariant, and the bounds of the types.", &state, &inside);
+        let inside =
+            document.define("inside", "The invariant, and the bounds of the types.", &state, &inside);
 
         let positive_dwell = instance.positive_dwell;
-        let mut theory = Theory { document, state, inside, admissible, safe, defined, ticks: Vec::new(), positive_dwell };
+        let mut theory =
+            Theory { document, state, inside, admissible, safe, defined, ticks: Vec::new(), positive_dwell };
         if instance.timed {
             theory.define_ticks(instance, &clauses)?;
         }
@@ -97,7 +113,8 @@ impl Theory {
         let leg = all([leg, document.call(&self.admissible, &with(&ends))?]);
         let about = "A straight stretch of time. Every time step is a chain of these.";
         let leg = document.define("leg", about, &[&state[..], &ends, &[duration]].concat(), &leg);
-        let mut point = |purpose| -> Vec<_> { moving.iter().map(|x| document.real(purpose, Some(*x))).collect() };
+        let mut point =
+            |purpose| -> Vec<_> { moving.iter().map(|x| document.real(purpose, Some(*x))).collect() };
         let (passed, last) = (point("passed"), point("last"));
         let go = |document: &Document, from: &[Term], to: &[Term], duration| {
             document.call(&leg, &[from, to, &[duration]].concat())
@@ -110,22 +127,44 @@ impl Theory {
         let mut claims = Vec::new();
         if clauses.has_tick_conditions() {
             document.declare(&[&passed[..], &[rest]].concat());
-            let to = document.define("may_end", "A time step may end here.", state, &document.show(clauses.to)?);
+            let to =
+                document.define("may_end", "A time step may end here.", state, &document.show(clauses.to)?);
             let on_the_way = document.show(clauses.defined_on_the_way)?;
-            let on_the_way = document.define("passable", "What time evaluates on its way has a value.", state, &on_the_way);
-            let (starts, ends, at_passed) = (document.show(clauses.from)?, document.call(&to, &at_last)?, with(&passed));
+            let on_the_way = document.define(
+                "passable",
+                "What time evaluates on its way has a value.",
+                state,
+                &on_the_way,
+            );
+            let (starts, ends, at_passed) =
+                (document.show(clauses.from)?, document.call(&to, &at_last)?, with(&passed));
             let first = go(document, state, &passed, duration)?;
-            let through = vec![starts.clone(), first.clone(), go(document, &at_passed, &last, rest)?, ends.clone()];
-            let is_safe = all([document.call(&self.safe, &at_passed)?, document.call(&self.defined, &at_passed)?]);
-            claims.push(("tick_stays", "A time step keeps the invariant.", vec![starts.clone(), whole, ends], stays));
+            let through =
+                vec![starts.clone(), first.clone(), go(document, &at_passed, &last, rest)?, ends.clone()];
+            let is_safe =
+                all([document.call(&self.safe, &at_passed)?, document.call(&self.defined, &at_passed)?]);
+            claims.push((
+                "tick_stays",
+                "A time step keeps the invariant.",
+                vec![starts.clone(), whole, ends],
+                stays,
+            ));
             claims.push(("tick_is_safe", "Every instant inside a time step is safe.", through, is_safe));
             let is_passable = document.call(&on_the_way, &at_passed)?;
-            claims.push(("tick_is_defined", "A time step is well defined.", vec![starts, first], is_passable));
+            claims.push((
+                "tick_is_defined",
+                "A time step is well defined.",
+                vec![starts, first],
+                is_passable,
+            ));
         } else {
             claims.push(("tick_stays", "A time step keeps the invariant.", vec![whole], stays));
         }
         for (name, about, premises, conclusion) in claims {
-            self.ticks.push((about, document.define(name, about, state, &apply("=>", &[all(premises), conclusion]))));
+            self.ticks.push((
+                about,
+                document.define(name, about, state, &apply("=>", &[all(premises), conclusion])),
+            ));
         }
         Ok(())
     }
@@ -133,9 +172,13 @@ impl Theory {
     /// What must hold where a run starts or a discrete step lands. Under a positive dwell the
     /// invariant holds only once time has passed.
     fn arrival(&self, state: &[Term]) -> Result<String, Remark> {
-        let after_dwell = [&self.safe, &self.defined].into_iter().chain(self.ticks.iter().map(|(_, tick)| tick));
+        let after_dwell =
+            [&self.safe, &self.defined].into_iter().chain(self.ticks.iter().map(|(_, tick)| tick));
         let wanted = if self.positive_dwell { after_dwell.collect() } else { vec![&self.inside] };
-        Ok(all(wanted.into_iter().map(|predicate| self.document.call(predicate, state)).collect::<Result<Vec<_>, _>>()?))
+        Ok(all(wanted
+            .into_iter()
+            .map(|predicate| self.document.call(predicate, state))
+            .collect::<Result<Vec<_>, _>>()?))
     }
 
     fn initiation(&mut self, instance: &Instance) -> Result<(), Remark> {
@@ -150,13 +193,18 @@ impl Theory {
     }
 
     fn induction_hypothesis(&self) -> Result<String, Remark> {
-        Ok(all([self.document.call(&self.inside, &self.state)?, self.document.call(&self.admissible, &self.state)?]))
+        Ok(all([
+            self.document.call(&self.inside, &self.state)?,
+            self.document.call(&self.admissible, &self.state)?,
+        ]))
     }
 
     fn between_steps(&mut self) -> Result<(), Remark> {
         let here = [self.induction_hypothesis()?];
         let plain = [("The invariant is safe.", &self.safe), ("Its states are well defined.", &self.defined)];
-        for (title, predicate) in plain.into_iter().chain(self.ticks.iter().map(|(title, tick)| (*title, tick))) {
+        for (title, predicate) in
+            plain.into_iter().chain(self.ticks.iter().map(|(title, tick)| (*title, tick)))
+        {
             let conclusion = self.document.call(predicate, &self.state)?;
             self.document.oblige(title, &[], &here, &conclusion);
         }

@@ -34,13 +34,16 @@ impl Shape {
             return *known;
         }
         let is_linear = descend(|| match term.kind() {
-            _ if term.depth() == 0 || !self.varies(term) => true,
+            Kind::Var(..) | Kind::Rate(_) => true,
+            _ if !self.varies(term) => true,
             Kind::Sum(_, monomials) => monomials.iter().all(|(monomial, _)| self.is_linear(*monomial)),
             Kind::Product(factors) => {
                 factors.iter().filter(|factor| self.varies(**factor)).count() == 1
                     && factors.iter().all(|factor| self.is_linear(*factor))
             }
-            Kind::Ite(condition, a, b) => !self.varies(*condition) && self.is_linear(*a) && self.is_linear(*b),
+            Kind::Ite(condition, a, b) => {
+                !self.varies(*condition) && self.is_linear(*a) && self.is_linear(*b)
+            }
             _ => false,
         });
         self.linear.insert(term, is_linear);
@@ -63,11 +66,14 @@ impl Shape {
             }
             Kind::Not(opposite) => self.convex_closure(*opposite, !holds),
             Kind::And(parts) | Kind::Or(parts) => {
-                let closures: Option<Vec<_>> = parts.iter().map(|part| self.convex_closure(*part, holds)).collect();
+                let closures: Option<Vec<_>> =
+                    parts.iter().map(|part| self.convex_closure(*part, holds)).collect();
                 if matches!(condition.kind(), Kind::And(_)) == holds {
                     closures.map(Term::all)
                 } else {
-                    closures.filter(|_| parts.iter().filter(|part| self.varies(**part)).count() == 1).map(Term::any)
+                    closures
+                        .filter(|_| parts.iter().filter(|part| self.varies(**part)).count() == 1)
+                        .map(Term::any)
                 }
             }
             Kind::Ite(choice, a, b) if !self.varies(*choice) => {
@@ -99,7 +105,9 @@ impl Shape {
                 if self.is_linear(case) {
                     boundaries.push(case);
                 } else if let Some(choice) = self.varying_choice(case) {
-                    let given = |value| Rewriter::new(Leaves::VAR, |term| (term == choice).then_some(value)).apply(case);
+                    let given = |value| {
+                        Rewriter::new(Leaves::VAR, |term| (term == choice).then_some(value)).apply(case)
+                    };
                     open.extend([true, false].map(Term::bool).map(given));
                 }
             }

@@ -29,7 +29,9 @@ pub fn formulas(terms: &[Term], leaves: Applied) -> Vec<Result<String, Remark>> 
 /// The text in printable ASCII that can end neither a quoted symbol nor a comment.
 pub fn escaped(text: &str) -> String {
     let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"|\\%#".contains(&byte);
-    text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+    text.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect()
 }
 
 /// The sort of a scalar term.
@@ -92,7 +94,8 @@ impl Symbols {
                 }
             }
         }
-        let mut shared: Vec<_> = uses.into_iter().filter(|(_, count)| *count > 1).map(|(part, _)| part).collect();
+        let mut shared: Vec<_> =
+            uses.into_iter().filter(|(_, count)| *count > 1).map(|(part, _)| part).collect();
         shared.sort_unstable_by_key(|part| (part.depth(), part.order()));
         let mut printer = Printer { symbols: self, bound: AHashMap::new(), text: String::new() };
         for (number, part) in shared.iter().enumerate() {
@@ -187,7 +190,8 @@ impl Printer<'_> {
                     Relation::AtMost => "<=",
                     Relation::Below => "<",
                 };
-                let sides = [Term::linear(Num::ZERO, polynomial.monomials()), (-polynomial.constant()).into()];
+                let sides =
+                    [Term::linear(Num::ZERO, polynomial.monomials()), (-polynomial.constant()).into()];
                 self.apply(operator, &sides, !polynomial.ty().is_integer())?;
             }
             Kind::Equal(a, b) => self.apply("=", &[*a, *b], false)?,

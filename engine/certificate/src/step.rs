@@ -29,7 +29,8 @@ pub(crate) fn compose(document: &mut Document, before: &[Term], parts: &[Part]) 
     let (mut is_seated, mut is_present) = (Vec::new(), Vec::new());
     for Part { edges, weak } in parts {
         let selector = (edges.len() > 1 || *weak).then(|| document.fresh(Type::int()));
-        let picks = |at: usize| selector.map_or(Term::bool(true), |number| number.equals(Num::from(at).into()));
+        let picks =
+            |at: usize| selector.map_or(Term::bool(true), |number| number.equals(Num::from(at).into()));
         let joins = Term::any((0..edges.len()).map(picks));
         is_present.push(joins);
         choices.extend(selector);
@@ -55,7 +56,8 @@ pub(crate) fn compose(document: &mut Document, before: &[Term], parts: &[Part]) 
         _ => None,
     });
     let related = unprime.apply(each(|effect| effect.relation.term));
-    let updates_defined = unprime.apply(each(|effect| Check::all(&effect.checks) & effect.relation.defined()));
+    let updates_defined =
+        unprime.apply(each(|effect| Check::all(&effect.checks) & effect.relation.defined()));
     let fits = each(|effect| Check::all(&effect.bounds) & !effect.outgrows);
     let once_enabled = agree & updates_defined & related.implies(fits);
     Step {

@@ -11,7 +11,8 @@ pub(crate) fn add_well_definedness(outcomes: &mut [Outcome]) {
     let Some((Outcome { invariant: Some(common), .. }, others)) = outcomes.split_last_mut() else { return };
     for own in others.iter_mut().filter_map(|outcome| outcome.invariant.as_mut()) {
         if own.condition != common.condition {
-            *own = Arc::new(Invariant { condition: own.condition & common.condition, ..Invariant::clone(own) });
+            *own =
+                Arc::new(Invariant { condition: own.condition & common.condition, ..Invariant::clone(own) });
         }
     }
 }

@@ -6,6 +6,7 @@ mod allowance;
 mod certify;
 mod findings;
 mod portfolio;
+mod probe;
 mod reach;
 mod regions;
 mod report;
@@ -22,6 +23,7 @@ pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_search::{Budget, Exhausted, Progress};
 pub use polytick_symbolic::Invariant;
+pub use probe::single_start;
 pub use reach::{Query, Reach, reach};
 pub use report::{Outcome, Report, Stats, Verdict};
 pub use script::{Printed, Transcript, check_with_script};
@@ -86,8 +88,19 @@ pub fn selected(system: &System, names: &[String]) -> Result<Vec<Property>, Rema
 /// The system that starts wherever a condition holds. The parts of the state that the condition
 /// does not read start as before.
 pub fn start_where(system: &System, condition: &Checked) -> Result<System, Remark> {
-    polytick_ir::start_where(system, condition).map_err(|error| match error {
+    polytick_ir::start_where(system, condition).map_err(remark)
+}
+
+/// The [`selected`] properties as linear Horn clauses in the format of CHC-COMP. If they are
+/// satisfiable, no lemma among them is violated and no `reachable` query has a witness.
+pub fn horn_clauses(system: &System, names: &[String], budget: &Budget) -> Result<String, Remark> {
+    let asked = System { properties: selected(system, names)?, ..system.clone() };
+    polytick_cegar::export(&asked, budget).map_err(remark)
+}
+
+fn remark(error: InstanceError) -> Remark {
+    match error {
         InstanceError::Invalid(remark) | InstanceError::Unsupported(remark) => remark,
         stopped @ InstanceError::Stopped => Remark::new(Span::default(), stopped.to_string()),
-    })
+    }
 }

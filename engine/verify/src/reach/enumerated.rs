@@ -14,7 +14,11 @@ const ENGINE: &str = "explicit";
 pub(super) fn search(system: &System, settings: &Settings) -> Result<Reach, Remark> {
     let (crew, budget) = (Crew::new(settings.threads.get()), ALLOWANCE.of(&settings.budget));
     let step = settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE));
-    let job = Job { before: settings.before.clone(), insist_on_well_defined: true, ..Job::new(step, &crew, &budget) };
+    let job = Job {
+        before: settings.before.clone(),
+        insist_on_well_defined: true,
+        ..Job::new(step, &crew, &budget)
+    };
     let findings = polytick_explicit::search(system, &job, &mut |_, _| {})?;
 
     let timed = system.is_timed();
@@ -27,7 +31,10 @@ pub(super) fn search(system: &System, settings: &Settings) -> Result<Reach, Rema
     let scope: Vec<_> = limits.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
     let faults = findings.goals.iter().zip(&system.properties).filter(|(goal, _)| !goal.traces.is_empty());
     let outcomes: Vec<_> = faults
-        .map(|(goal, property)| Outcome { scope: scope.clone(), ..Outcome::shown_by(system, property, goal.traces.clone(), ENGINE) })
+        .map(|(goal, property)| Outcome {
+            scope: scope.clone(),
+            ..Outcome::shown_by(system, property, goal.traces.clone(), ENGINE)
+        })
         .collect();
 
     let plain = |message: &str| Some(Remark::new(Span::default(), message));

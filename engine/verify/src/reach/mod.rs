@@ -66,12 +66,14 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
     let started = Instant::now();
     crate::validate(system, settings)?;
     let mut asked = crate::selected(system, &settings.properties)?;
-    let is_enumerated = settings.engine == Engine::Explicit || settings.step.is_some() || settings.before.is_some();
+    let is_enumerated =
+        settings.engine == Engine::Explicit || settings.step.is_some() || settings.before.is_some();
     if is_enumerated && !query.onto.is_empty() {
         let message = "a projection needs regions, which take no step, no time bound and no other engine";
         return Err(Remark::new(Span::default(), message));
     }
-    let well_defined = asked.extract_if(.., |property| matches!(property.claim, Claim::WellDefined)).collect();
+    let well_defined =
+        asked.extract_if(.., |property| matches!(property.claim, Claim::WellDefined)).collect();
     let plain = System { properties: well_defined, ..system.clone() };
     asked.retain(|property: &Property| property.condition().is_some() && !is_enumerated);
 
@@ -85,7 +87,8 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
         // The script says what is wanted of the parameters.
         asked.clear();
     }
-    let parameters = synthesis::each(&System { properties: asked, ..system.clone() }, query.syntax, settings)?;
+    let parameters =
+        synthesis::each(&System { properties: asked, ..system.clone() }, query.syntax, settings)?;
     let mut found = match found {
         Some(found) => found,
         None if is_enumerated => enumerated::search(&plain, settings)?,
@@ -112,6 +115,9 @@ fn by_regions_if_possible(system: &System, query: &Query, settings: &Settings) -
 
 /// The names of the constants that have no value.
 fn parameter_names(system: &System) -> Vec<String> {
-    let open = system.variables.iter().filter(|variable| variable.role == Role::Constant && variable.initial.is_none());
+    let open = system
+        .variables
+        .iter()
+        .filter(|variable| variable.role == Role::Constant && variable.initial.is_none());
     open.map(|variable| variable.full_name()).collect()
 }

@@ -11,10 +11,16 @@ use crate::{Engine, Report, Settings, Stats, Verdict};
 const ENGINE: &str = "regions";
 
 /// The only property is `well_defined`. `None` if enumeration is allowed and nothing is symbolic.
-pub(super) fn search(system: &System, query: &Query, settings: &Settings, may_enumerate: bool) -> Result<Option<Reach>, Failure> {
+pub(super) fn search(
+    system: &System,
+    query: &Query,
+    settings: &Settings,
+    may_enumerate: bool,
+) -> Result<Option<Reach>, Failure> {
     let parameters = parameter_names(system);
     let is_plain = !system.is_timed() && parameters.is_empty();
-    let keep = if settings.reduce { Keep::Needed([&query.onto[..], &parameters].concat()) } else { Keep::All };
+    let keep =
+        if settings.reduce { Keep::Needed([&query.onto[..], &parameters].concat()) } else { Keep::All };
     let budget = ALLOWANCE.of(&settings.budget);
     let space = Space::new(system, &keep, &budget)?;
     if may_enumerate && is_plain && space.instance().declared().all(|(id, _)| !space.is_dimension(id)) {
@@ -30,12 +36,24 @@ pub(super) fn search(system: &System, query: &Query, settings: &Settings, may_en
 
 /// The answer when no search could start.
 pub(super) fn nothing(failure: Failure, settings: &Settings) -> Reach {
-    let report = Report { stats: Stats { discrete_states: Some(0), ..Stats::default() }, ..Report::default() };
-    Reach { report, engine: ENGINE, incomplete: Some(explain(failure, &ALLOWANCE, &settings.budget)), ..Reach::default() }
+    let report =
+        Report { stats: Stats { discrete_states: Some(0), ..Stats::default() }, ..Report::default() };
+    Reach {
+        report,
+        engine: ENGINE,
+        incomplete: Some(explain(failure, &ALLOWANCE, &settings.budget)),
+        ..Reach::default()
+    }
 }
 
 /// What a forward search from the initial states has found. The only property is `well_defined`.
-pub(super) fn describe(system: &System, space: &Space, reached: &Reached, query: &Query, settings: &Settings) -> Result<Reach, Remark> {
+pub(super) fn describe(
+    system: &System,
+    space: &Space,
+    reached: &Reached,
+    query: &Query,
+    settings: &Settings,
+) -> Result<Reach, Remark> {
     let mut found = Reach { engine: ENGINE, ..Reach::default() };
     found.report.stats = size_of(reached);
     let projection = reached.incomplete.clone().map_or_else(|| project(space, reached, query), Err);
@@ -45,15 +63,19 @@ pub(super) fn describe(system: &System, space: &Space, reached: &Reached, query:
         Err(failure) => {
             let mut why = explain(failure, &ALLOWANCE, &settings.budget);
             if reached.effort.depth > 0 {
-                why.message += &format!("; it covers the runs of fewer than {} transitions", reached.effort.depth);
+                why.message +=
+                    &format!("; it covers the runs of fewer than {} transitions", reached.effort.depth);
             }
             found.incomplete = Some(why);
         }
     }
     if may_fault(space.instance(), reached) {
         let budget = ALLOWANCE.of(&settings.budget);
-        let settings = Settings { properties: Vec::new(), engine: Engine::Regions, budget, ..settings.clone() };
-        let mut outcomes = crate::check(&System { properties: Vec::new(), ..system.clone() }, &settings, &mut |_| {})?.outcomes;
+        let settings =
+            Settings { properties: Vec::new(), engine: Engine::Regions, budget, ..settings.clone() };
+        let mut outcomes =
+            crate::check(&System { properties: Vec::new(), ..system.clone() }, &settings, &mut |_| {})?
+                .outcomes;
         outcomes.retain(|outcome| outcome.verdict != Verdict::Proved);
         found.report.outcomes = outcomes;
     }
@@ -61,12 +83,13 @@ pub(super) fn describe(system: &System, space: &Space, reached: &Reached, query:
 }
 
 fn project(space: &Space, reached: &Reached, query: &Query) -> Result<Option<Vec<String>>, Failure> {
-    let mut onto = query.onto.iter().map(|name| space.variables_named(name)).collect::<Result<Vec<_>, _>>()?.concat();
+    let mut onto =
+        query.onto.iter().map(|name| space.variables_named(name)).collect::<Result<Vec<_>, _>>()?.concat();
     onto.sort_unstable();
     onto.dedup();
     if onto.is_empty() {
         // A search that the budget ended at the last moment has lost its region.
-        return space.guarded(|| Ok(None));
+        return if reached.region.is_empty() { space.guarded(|| Ok(None)) } else { Ok(None) };
     }
     let instance = space.instance();
     let mut lines = Vec::new();
@@ -98,5 +121,6 @@ fn has_checks(dynamics: &Dynamics) -> bool {
         Law::Evolution { value, .. } => !value.checks.is_empty(),
         Law::Constraint(_) => false,
     };
-    clauses.into_iter().flatten().any(|clause| !clause.checks.is_empty()) || dynamics.flows.iter().any(|flow| is_checked(&flow.law))
+    clauses.into_iter().flatten().any(|clause| !clause.checks.is_empty())
+        || dynamics.flows.iter().any(|flow| is_checked(&flow.law))
 }

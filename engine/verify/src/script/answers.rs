@@ -9,15 +9,23 @@ use crate::{Engine, Outcome, Report, Settings, Verdict};
 const ENGINE: &str = "regions";
 
 /// The report on lemmas, of which `well_defined` is the last, unless more is asked than the set tells.
-pub(super) fn read_off(whole: Whole, asked: &[Property], syntax: Syntax, settings: &Settings) -> Option<Report> {
+pub(super) fn read_off(
+    whole: Whole,
+    asked: &[Property],
+    syntax: Syntax,
+    settings: &Settings,
+) -> Option<Report> {
     let Whole { space, reached, mut witnesses } = whole;
     let (instance, (_, lemmas)) = (space.instance(), asked.split_last()?);
-    let wants_regions = settings.engine != Engine::Explicit && settings.step.is_none() && settings.before.is_none();
-    let lists_well_defined = lemmas.is_empty() || settings.properties.iter().any(|name| name == "well_defined");
+    let wants_regions =
+        settings.engine != Engine::Explicit && settings.step.is_none() && settings.before.is_none();
+    let lists_well_defined =
+        lemmas.is_empty() || settings.properties.iter().any(|name| name == "well_defined");
     if !wants_regions || settings.certify || lists_well_defined || may_fault(instance, &reached) {
         return None;
     }
-    let parameters: Vec<_> = instance.declared().filter(|(_, v)| v.role == Role::Constant).map(|(id, _)| id).collect();
+    let parameters: Vec<_> =
+        instance.declared().filter(|(_, v)| v.role == Role::Constant).map(|(id, _)| id).collect();
     let outcome = |lemma: &Property| {
         let bad = match &instance.properties.iter().find(|scalar| scalar.name == lemma.name)?.claim {
             Claim::Always { condition, .. } if condition.checks.is_empty() => !condition.term,

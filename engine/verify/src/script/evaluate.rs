@@ -146,14 +146,19 @@ impl<'a> Evaluator<'a> {
             Operation::Named(name) => self.values[*name].clone(),
             Operation::And(parts) => parts.iter().try_fold(plain(Term::bool(true)), |all, part| {
                 let part = self.value(part)?;
-                Ok::<_, Failure>(Value { set: all.set.and(&part.set, space)?.into(), search: all.search.or(part.search) })
+                Ok::<_, Failure>(Value {
+                    set: all.set.and(&part.set, space)?.into(),
+                    search: all.search.or(part.search),
+                })
             })?,
             Operation::Or(parts) => {
                 let nothing = Set::from(Term::bool(false));
                 plain(parts.iter().try_fold(nothing, |any, part| any.or(&self.value(part)?.set, space))?)
             }
             Operation::Not(inner) => plain(self.value(inner)?.set.not(space)?),
-            Operation::Diff(kept, removed) => plain(self.value(kept)?.set.diff(&self.value(removed)?.set, space)?),
+            Operation::Diff(kept, removed) => {
+                plain(self.value(kept)?.set.diff(&self.value(removed)?.set, space)?)
+            }
             Operation::WeakDiff(kept, removed) => {
                 let (kept, removed) = (self.states(kept)?, self.states(removed)?);
                 plain(space.guarded(|| Ok(kept.weak_diff(&removed)))?)
@@ -190,8 +195,10 @@ impl<'a> Evaluator<'a> {
     fn reach(&mut self, direction: Direction, start: &script::Region) -> Result<Value, Failure> {
         let (space, start) = (self.space, self.value(start)?.set);
         let from = space.admissible(&start.states(space)?)?;
-        let is_same = |initial: Region| space.guarded(|| Ok(initial.includes(&from) && from.includes(&initial)));
-        let is_from_initial = direction == Direction::Forward && space.initial().and_then(is_same) == Ok(true);
+        let is_same =
+            |initial: Region| space.guarded(|| Ok(initial.includes(&from) && from.includes(&initial)));
+        let is_from_initial =
+            direction == Direction::Forward && space.initial().and_then(is_same) == Ok(true);
         let reached = match self.whole.take_if(|_| is_from_initial) {
             Some(known) => known,
             None => reach(space, &from, direction, self.witnesses.crew)?,
@@ -210,7 +217,10 @@ impl<'a> Evaluator<'a> {
         let holding = |variable: &VarId| {
             let scalars = self.space.instance().declared();
             let own = |place: &polytick_ir::Place| place.variable == *variable;
-            scalars.filter(|(_, scalar)| scalar.place.as_ref().is_some_and(own)).map(|(id, _)| id).collect::<Vec<_>>()
+            scalars
+                .filter(|(_, scalar)| scalar.place.as_ref().is_some_and(own))
+                .map(|(id, _)| id)
+                .collect::<Vec<_>>()
         };
         variables.iter().flat_map(holding).collect()
     }
@@ -222,9 +232,14 @@ impl<'a> Evaluator<'a> {
         self.scalars(&chosen.filter_map(|(_, c)| Some(c.automaton.as_ref()?.variable)).collect::<Vec<_>>())
     }
 
-    fn without_locations(&mut self, region: &script::Region, is_omitted: impl Fn(usize) -> bool) -> Result<Projection, Failure> {
+    fn without_locations(
+        &mut self,
+        region: &script::Region,
+        is_omitted: impl Fn(usize) -> bool,
+    ) -> Result<Projection, Failure> {
         let (states, omitted) = (self.states(region)?, self.locations(is_omitted));
-        let kept: Vec<_> = self.space.instance().declared().map(|(id, _)| id).filter(|id| !omitted.contains(id)).collect();
+        let kept: Vec<_> =
+            self.space.instance().declared().map(|(id, _)| id).filter(|id| !omitted.contains(id)).collect();
         self.space.project(&states, &kept)
     }
 }

@@ -103,6 +103,7 @@ pub(crate) fn run<T>(
     let mut evaluator = Evaluator::new(script, &prepared, &space, witnesses, syntax);
     let failure = evaluator.block(&script.statements).err();
     let Evaluator { output, place, whole, witnesses, .. } = evaluator;
-    let transcript = Transcript { output, stopped: failure.map(|failure| stopped(failure, place)).transpose()? };
+    let transcript =
+        Transcript { output, stopped: failure.map(|failure| stopped(failure, place)).transpose()? };
     Ok((transcript, whole.map(|reached| reuse(Whole { space: &space, reached, witnesses }))))
 }

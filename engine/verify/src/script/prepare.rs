@@ -2,8 +2,10 @@
 
 use indexmap::IndexSet;
 use polytick_ir::script::{Command, Operation, Region, Script, Statement, Test};
-use polytick_ir::{Checked, Claim, Property, Role, Span, System, Term, Type, descend};
+use polytick_ir::{Checked, Role, System, Term, Type, descend};
 use polytick_symbolic::Space;
+
+use crate::probe::query;
 
 pub(super) struct Prepared {
     /// It has the runs of the original. Its properties are the original's, then the predicates.
@@ -19,7 +21,9 @@ impl Prepared {
         // Instantiation turns properties into terms over its own variables.
         system.properties.extend(predicates.iter().map(|predicate| query(*predicate)));
         // A real with an initial value might be enumerated, and a region may leave any real free.
-        for (id, variable) in original.declared().filter(|(_, v)| v.role != Role::Constant && v.ty == Type::real()) {
+        for (id, variable) in
+            original.declared().filter(|(_, v)| v.role != Role::Constant && v.ty == Type::real())
+        {
             if let Some(value) = system.variables[id.index()].initial.take() {
                 system.initial.push(Checked { term: Term::var(id, variable.ty).equals(value.term), ..value });
             }
@@ -70,7 +74,9 @@ impl Prepared {
             Operation::Predicate(predicate) => self.predicates.extend([*predicate]),
             Operation::Named(_) => {}
             Operation::And(parts) | Operation::Or(parts) => parts.iter().for_each(|part| self.region(part)),
-            Operation::Diff(a, b) | Operation::WeakDiff(a, b) => [a, b].into_iter().for_each(|part| self.region(part)),
+            Operation::Diff(a, b) | Operation::WeakDiff(a, b) => {
+                [a, b].into_iter().for_each(|part| self.region(part))
+            }
             Operation::Not(inner)
             | Operation::Hull(inner)
             | Operation::Hide(_, inner)
@@ -84,9 +90,4 @@ impl Prepared {
             }
         })
     }
-}
-
-/// The question whether a condition is reachable.
-pub(super) fn query(condition: Term) -> Property {
-    Property { name: "target".into(), claim: Claim::Reachable(condition.into()), span: Span::default() }
 }

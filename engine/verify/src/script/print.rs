@@ -4,11 +4,17 @@ use polytick_ir::{Instance, Syntax, Term, TypeKind, Value, VarId};
 use polytick_symbolic::{Projection, Region};
 
 /// A heading for each product location that is told apart, and a line for each convex piece.
-pub(super) fn region(instance: &Instance, locations: &[VarId], projection: &Projection, syntax: Syntax) -> Vec<String> {
+pub(super) fn region(
+    instance: &Instance,
+    locations: &[VarId],
+    projection: &Projection,
+    syntax: Syntax,
+) -> Vec<String> {
     let show = |condition: Term| format!("     {}", instance.show_in(condition, syntax));
     let mut lines = Vec::new();
     for (values, pieces) in &projection.rows {
-        let (places, others): (Vec<_>, Vec<_>) = values.iter().cloned().partition(|(id, _)| locations.contains(id));
+        let (places, others): (Vec<_>, Vec<_>) =
+            values.iter().cloned().partition(|(id, _)| locations.contains(id));
         let name = |location: &VarId| {
             let value = places.iter().find(|(id, _)| id == location).map(|(_, value)| value);
             value.and_then(|value| location_name(instance, *location, value)).unwrap_or_default()

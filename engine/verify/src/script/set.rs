@@ -37,8 +37,13 @@ impl Set {
         let condition = self.condition & other.condition;
         let (mine, theirs) = (other.cut(&self.included, space)?, self.cut(&other.included, space)?);
         space.guarded(|| {
-            let excluded = if condition.is_false() { Region::default() } else { self.excluded.or(&other.excluded) };
-            Ok(Set { condition, excluded, included: mine.or(&theirs).or(&self.included.and(&other.included)) })
+            let excluded =
+                if condition.is_false() { Region::default() } else { self.excluded.or(&other.excluded) };
+            Ok(Set {
+                condition,
+                excluded,
+                included: mine.or(&theirs).or(&self.included.and(&other.included)),
+            })
         })
     }
 

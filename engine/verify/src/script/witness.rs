@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use polytick_ir::{Leaves, Remark, Rewriter, Role, Span, System, Term, Trace};
 use polytick_search::{Budget, Crew};
-use polytick_symbolic::{Answer, Failure, Job, Keep, Space, decide};
+use polytick_symbolic::{Failure, Space};
 
-use super::prepare::query;
+use crate::probe::run_into;
 
 /// Its conditions are over the instance of the script's space.
 pub(super) struct Witnesses<'a> {
@@ -16,10 +16,6 @@ pub(super) struct Witnesses<'a> {
     pub(super) budget: &'a Budget,
     /// By target, since a script often prints the counterexample to its own property.
     known: HashMap<Term, Trace>,
-}
-
-fn unsupported(message: &str) -> Failure {
-    Failure::Unsupported(Remark::new(Span::default(), message))
 }
 
 impl<'a> Witnesses<'a> {
@@ -45,14 +41,7 @@ impl<'a> Witnesses<'a> {
     }
 
     fn search(&self, system: System, target: Term) -> Result<Trace, Failure> {
-        let system = System { properties: vec![query(self.over_system(target)?)], ..system };
-        let space = Space::new(&system, &Keep::Needed(Vec::new()), self.budget)?;
-        let job = Job { crew: self.crew, insist_on_well_defined: false, certify: false };
-        match decide(&space, &job, &mut |_, _| {})?.answers.pop() {
-            Some(Answer::Reached(trace)) => Ok(*trace),
-            Some(Answer::Open(why)) => Err(Failure::Unsupported(why)),
-            _ => Err(unsupported("no run was found into a region that a search has reached")),
-        }
+        run_into(system, self.over_system(target)?, self.crew, self.budget)
     }
 
     fn over_system(&self, condition: Term) -> Result<Term, Failure> {
@@ -61,7 +50,8 @@ impl<'a> Witnesses<'a> {
             Some(self.system.term(place.variable)).filter(|variable| variable.ty().is_scalar())
         };
         if Term::variables([condition]).into_iter().any(|id| whole(id).is_none()) {
-            return Err(unsupported("a trace needs regions over plain variables"));
+            let why = Remark::new(Span::default(), "a trace needs regions over plain variables");
+            return Err(Failure::Unsupported(why));
         }
         Ok(Rewriter::new(Leaves::VAR, |term| whole(term.as_var()?)).apply(condition))
     }
