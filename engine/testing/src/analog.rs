@@ -95,7 +95,8 @@ impl Builder {
     fn dynamics(&mut self, component: usize, location: u32) -> Dynamics {
         let [x, y, z] = self.reals;
         let law = if component == 0 {
-            let coupled = [y.rate().equals(x.rate()), y.rate().lt(x.rate()), (x.rate() + y.rate()).le(Term::int(2))];
+            let coupled =
+                [y.rate().equals(x.rate()), y.rate().lt(x.rate()), (x.rate() + y.rate()).le(Term::int(2))];
             let (apart, coupled) = (self.rate_bounds(y), self.pick(&coupled));
             self.rate_bounds(x) & self.pick(&[apart, apart, coupled, apart & coupled])
         } else {

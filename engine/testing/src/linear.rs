@@ -102,7 +102,9 @@ pub fn random_linear_model(seed: u64) -> String {
     }
     // Where no property reads `y`, it can be dead.
     lines.push(match rng.bool() {
-        true => "lemma likely: m == $m || $c || $c\nreachable rare: m == $m && $c && $c\nreachable near: $c && $c",
+        true => {
+            "lemma likely: m == $m || $c || $c\nreachable rare: m == $m && $c && $c\nreachable near: $c && $c"
+        }
         false => "lemma likely: m == 2 implies x $o $k\nreachable rare: m == $m && fuel == 1 && x == $k",
     });
     let mut writer = Writer { rng, spend, names: 0, text: String::new() };

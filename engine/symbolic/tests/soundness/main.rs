@@ -1,0 +1,10 @@
+//! The symbolic engine against the reference interpreter, the explicit engine, itself, and models
+//! whose answers are known.
+//!
+//! `POLYTICK_SEEDS=1000..5000` tries other random models than the usual ones.
+
+mod known;
+mod operators;
+mod support;
+mod verdicts;
+mod walk;
