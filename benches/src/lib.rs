@@ -6,15 +6,17 @@
 
 mod measure;
 mod peer;
+mod phaverlite;
 mod polytick;
 mod spin;
 mod table;
 
 pub use measure::Measurement;
-pub use peer::{Case, Peer, PeerRun};
+pub use peer::{Answer, Case, Peer, PeerRun};
+pub use phaverlite::PhaverLite;
 pub use polytick::Polytick;
 pub use spin::Spin;
-pub use table::{Row, THREADS, markdown};
+pub use table::{Row, THREADS, header, summary};
 
 /// The root of the workspace.
 fn root() -> &'static std::path::Path {

@@ -1,5 +1,8 @@
 //! What a tool must offer to be compared with.
 
+use std::ffi::OsString;
+use std::fmt;
+
 use anyhow::Result;
 
 use crate::Measurement;
@@ -10,7 +13,28 @@ pub struct Case {
     /// What the table and `--only` call it.
     pub name: &'static str,
     /// The call of polytick, from the root of the workspace.
-    pub arguments: Vec<String>,
+    pub arguments: Vec<OsString>,
+}
+
+/// What both tools must say about a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// There is no violation in exactly this many states. The case must ask for `--json`.
+    States(u64),
+    /// No forbidden state is reachable.
+    Proved,
+    /// One is.
+    Violated,
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Answer::States(states) => write!(f, "{states} states"),
+            Answer::Proved => f.write_str("proved"),
+            Answer::Violated => f.write_str("violated"),
+        }
+    }
 }
 
 /// A peer's best run on a case.
@@ -20,8 +44,8 @@ pub struct PeerRun {
     pub measurement: Measurement,
     /// The options that made it the best.
     pub options: String,
-    /// The states that it counted, if polytick must count as many.
-    pub states: Option<u64>,
+    /// What it found.
+    pub answer: Answer,
 }
 
 /// A tool to compare with.
@@ -33,5 +57,5 @@ pub trait Peer {
     fn cases(&self) -> Vec<Case>;
 
     /// Runs the tool at its best on the case at this position of [`Peer::cases`].
-    fn run(&self, position: usize) -> Result<PeerRun>;
+    fn run(&mut self, position: usize) -> Result<PeerRun>;
 }

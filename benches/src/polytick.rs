@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::measure::prepare;
-use crate::{Case, Measurement, root};
+use crate::{Answer, Case, Measurement, root};
 
 /// The executable to time.
 pub struct Polytick(PathBuf);
@@ -28,19 +28,29 @@ impl Polytick {
         Ok(Polytick(executable.context("cargo built no executable")?))
     }
 
-    /// Its best run on a case, which must count these states if any are given.
-    pub fn run(&self, case: &Case, threads: usize, states: Option<u64>) -> Result<Measurement> {
+    /// Its best run on a case, which must give this answer.
+    pub fn run(&self, case: &Case, threads: usize, answer: Answer) -> Result<Measurement> {
         let mut command = Command::new(&self.0);
-        command.current_dir(root()).args(&case.arguments).args(["--json", "--threads", &threads.to_string()]);
-        let best = Measurement::of(&mut command)?.best_with_repeats(&mut command)?;
-        let counted = &serde_json::from_str::<Value>(&best.output)?["stats"]["states"];
-        if let Some(states) = states {
-            ensure!(
-                *counted == states,
-                "{}: polytick counts {counted} states, and the peer {states}",
-                case.name
-            );
-        }
+        command.current_dir(root()).args(&case.arguments).args(["--threads", &threads.to_string()]);
+        // Its warnings would bury the table, so they are shown only if it fails.
+        let notes = tempfile::NamedTempFile::new()?;
+        command.stderr(notes.reopen()?);
+        let status = i32::from(answer == Answer::Violated);
+        let best = Measurement::of(&mut command)?.best_with_repeats(&mut command, status);
+        let best = best.with_context(|| {
+            let notes = std::fs::read_to_string(&notes).unwrap_or_default();
+            format!("{}: the peer's answer is `{answer}`\n{notes}", case.name)
+        })?;
+        let agrees = match answer {
+            Answer::States(states) => {
+                serde_json::from_str::<Value>(&best.output)?["stats"]["states"] == states
+            }
+            verdict => {
+                let verdict = verdict.to_string();
+                best.output.lines().any(|line| line.contains("forbidden") && line.contains(&verdict))
+            }
+        };
+        ensure!(agrees, "{}: the peer's answer is `{answer}`, and polytick's\n{}", case.name, best.output);
         Ok(best)
     }
 }

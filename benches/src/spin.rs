@@ -1,16 +1,20 @@
 //! SPIN at its best: an optimised verifier for safety alone, with a hash table and a stack that fit,
 //! searching depth first or breadth first, whichever is faster. Compiling it is not timed.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::measure::prepare;
-use crate::{Case, Measurement, Peer, PeerRun, root};
+use crate::{Answer, Case, Measurement, Peer, PeerRun, root};
 
 const COMPILER_OPTIONS: [&str; 5] = ["-w", "-O3", "-DSAFETY", "-DNOREDUCE", "-DNOBOUNDCHECK"];
-const SEARCHES: [(&str, Option<&str>); 2] = [("DFS", None), ("BFS", Some("-DBFS"))];
+/// The name of a search order, and the compiler's option for it.
+type Order = (&'static str, Option<&'static str>);
+const ORDERS: [Order; 2] = [("DFS", None), ("BFS", Some("-DBFS"))];
 /// The depth limit starts at SPIN's default, and doubles until the search fits.
 const FIRST_DEPTH: u64 = 10_000;
 
@@ -24,6 +28,7 @@ struct Instance {
     states: u64,
 }
 
+/// The smaller instances of a model come first.
 const INSTANCES: [Instance; 4] = [
     Instance {
         name: "platoon-2-before-20",
@@ -53,13 +58,15 @@ const INSTANCES: [Instance; 4] = [
 pub struct Spin {
     spin: PathBuf,
     compiler: PathBuf,
+    /// For each model that has been run, the orders that are still worth trying, the faster first.
+    orders: HashMap<&'static str, Vec<Order>>,
 }
 
 impl Spin {
     /// Finds both on `PATH`.
     pub fn find() -> Result<Spin> {
         let find = |name| which::which(name).with_context(|| format!("`{name}` is not on PATH"));
-        Ok(Spin { spin: find("spin")?, compiler: find("gcc")? })
+        Ok(Spin { spin: find("spin")?, compiler: find("gcc")?, orders: HashMap::new() })
     }
 
     fn generate(&self, instance: &Instance, folder: &Path) -> Result<()> {
@@ -69,12 +76,14 @@ impl Spin {
         prepare(spin.arg("-a").arg(root().join(format!("benches/peers/{}.pml", instance.model)))).map(drop)
     }
 
+    /// `None` if the search takes longer than `patience`.
     fn search(
         &self,
         instance: &Instance,
         folder: &Path,
-        (order, flag): (&str, Option<&str>),
-    ) -> Result<PeerRun> {
+        (order, flag): Order,
+        patience: Duration,
+    ) -> Result<Option<PeerRun>> {
         let mut compiler = Command::new(&self.compiler);
         prepare(compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flag).args(["-o", "pan", "pan.c"]))?;
         let width = format!("-w{}", instance.states.next_power_of_two().ilog2());
@@ -84,18 +93,19 @@ impl Spin {
             let limit = format!("-m{depth}");
             let mut pan = Command::new(folder.join("pan"));
             pan.current_dir(folder).args([&width, &limit, "-b", "-n"]);
-            let first = Measurement::of(&mut pan)?;
+            let Some(first) = Measurement::within(&mut pan, patience)? else { return Ok(None) };
             if first.output.contains("depth limit reached")
                 || first.output.contains("max search depth too small")
             {
                 depth *= 2;
                 continue;
             }
-            let measurement = first.best_with_repeats(&mut pan)?;
+            let measurement = first.best_with_repeats(&mut pan, 0)?;
             let states = stored_states(&measurement.output);
             let is_complete = measurement.output.contains("errors: 0") && states == Some(instance.states);
             ensure!(is_complete, "SPIN did not verify {} states:\n{}", instance.states, measurement.output);
-            return Ok(PeerRun { measurement, options: format!("{order} {width} {limit}"), states });
+            let (options, answer) = (format!("{order} {width} {limit}"), Answer::States(instance.states));
+            return Ok(Some(PeerRun { measurement, options, answer }));
         }
     }
 }
@@ -109,19 +119,30 @@ impl Peer for Spin {
         let case = |Instance { name, model, processes, before, .. }: &Instance| {
             let bound = before.map_or(String::new(), |before| format!("--step 1 --before {before}"));
             let call = format!(
-                "check datasets/{model}.mhots --set N={processes} --engine explicit --no-reduce {bound}"
+                "check datasets/{model}.mhots --set N={processes} --engine explicit --no-reduce --json {bound}"
             );
-            Case { name, arguments: call.split_whitespace().map(String::from).collect() }
+            Case { name, arguments: call.split_whitespace().map(Into::into).collect() }
         };
         INSTANCES.iter().map(case).collect()
     }
 
-    fn run(&self, position: usize) -> Result<PeerRun> {
+    fn run(&mut self, position: usize) -> Result<PeerRun> {
         let (instance, folder) = (&INSTANCES[position], tempfile::tempdir()?);
         self.generate(instance, folder.path())?;
-        let [depth_first, breadth_first] =
-            SEARCHES.map(|search| self.search(instance, folder.path(), search));
-        Ok(std::cmp::min_by_key(depth_first?, breadth_first?, |run| run.measurement.time))
+        let mut orders = self.orders.remove(instance.model).unwrap_or(ORDERS.into());
+        let mut best =
+            self.search(instance, folder.path(), orders[0], Duration::MAX)?.context("no search ended")?;
+        let first = best.measurement.time;
+        if let Some(order) = orders.get(1)
+            && let Some(second) = self.search(instance, folder.path(), *order, first)?
+            && second.measurement.time < first
+        {
+            orders.reverse();
+            orders.truncate(if first > 2 * second.measurement.time { 1 } else { 2 });
+            best = second;
+        }
+        self.orders.insert(instance.model, orders);
+        Ok(best)
     }
 }
 

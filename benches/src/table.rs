@@ -1,9 +1,15 @@
-//! The comparison as a Markdown table.
+//! The comparison as a Markdown table, which is printed a line at a time.
 
 use crate::{Measurement, PeerRun};
 
 /// The numbers of threads that polytick is timed on.
 pub const THREADS: [usize; 2] = [1, 2];
+
+/// The columns before the ratios.
+const MEASURES: usize = 8;
+
+/// For each ratio: its decimals, its unit, and whether more is better.
+const RATIOS: [(usize, &str, bool); 4] = [(2, "x", true), (2, "x", true), (2, "x", true), (3, "", false)];
 
 /// Both tools on one case.
 pub struct Row {
@@ -30,32 +36,50 @@ impl Row {
             self.polytick_bytes() as f64 / peer.bytes as f64,
         ]
     }
-}
 
-/// A line for each row, and one for the geometric means of the ratios.
-pub fn markdown(peer: &str, rows: &[Row]) -> String {
-    let mut table = format!(
-        "| Case | States | {peer} options | {peer} | 1 thread | 2 threads | {peer} memory | polytick memory \
-         | Speed-up, 1 thread | Speed-up, 2 threads | 2 threads over 1 | Memory ratio |\n|---|---:|---|{}\n",
-        "---:|".repeat(9)
-    );
-    for row in rows {
-        let states = row.peer.states.map_or(String::new(), |states| states.to_string());
-        let runs = [&row.peer.measurement, &row.polytick[0], &row.polytick[1]];
+    /// Its line of the table.
+    pub fn line(&self) -> String {
+        let runs = [&self.peer.measurement, &self.polytick[0], &self.polytick[1]];
         let times = runs.map(|run| format!("{:.3} s", run.time.as_secs_f64())).join(" | ");
-        let sizes = [row.peer.measurement.bytes, row.polytick_bytes()];
-        let sizes = sizes.map(|bytes| format!("{:.0} MB", bytes as f64 / 1e6)).join(" | ");
-        let (case, options, ratios) = (row.case, &row.peer.options, ratio_cells(row.ratios()));
-        table += &format!("| {case} | {states} | {options} | {times} | {sizes} | {ratios} |\n");
+        let sizes = [self.peer.measurement.bytes, self.polytick_bytes()];
+        let sizes = sizes.map(|bytes| format!("{:.1} MB", bytes as f64 / 1e6)).join(" | ");
+        let (case, PeerRun { answer, options, .. }) = (self.case, &self.peer);
+        let ratios = cells(|column| ratio(column, self.ratios()[column]));
+        format!("| {case} | {answer} | {options} | {times} | {sizes} | {ratios} |\n")
     }
-    let mean = |column: usize| {
-        (rows.iter().map(|row| row.ratios()[column].ln()).sum::<f64>() / rows.len() as f64).exp()
-    };
-    table + &format!("| Geometric mean |{} {} |\n", " |".repeat(7), ratio_cells(std::array::from_fn(mean)))
 }
 
-fn ratio_cells([one, two, scaling, memory]: [f64; 4]) -> String {
-    format!("{one:.1}x | {two:.1}x | {scaling:.2}x | {memory:.3}")
+/// The lines before the rows.
+pub fn header(peer: &str) -> String {
+    format!(
+        "| Case | Answer | {peer} options | {peer} | 1 thread | 2 threads | {peer} memory | polytick memory \
+         | Speed-up, 1 thread | Speed-up, 2 threads | 2 threads over 1 | Memory ratio |\n|---|---|---|{}\n",
+        "---:|".repeat(9)
+    )
+}
+
+/// The lines after the rows: the geometric mean of each ratio, and the case in which it is worst.
+pub fn summary(rows: &[Row]) -> String {
+    let mean = |column: usize| {
+        let logarithms = rows.iter().map(|row| row.ratios()[column].ln());
+        ratio(column, (logarithms.sum::<f64>() / rows.len() as f64).exp())
+    };
+    let worst = |column: usize| {
+        let merit = |row: &Row| row.ratios()[column] * if RATIOS[column].2 { 1.0 } else { -1.0 };
+        let row = rows.iter().min_by(|a, b| merit(a).total_cmp(&merit(b)));
+        row.map_or(String::new(), |row| format!("{} ({})", ratio(column, row.ratios()[column]), row.case))
+    };
+    let blank = " |".repeat(MEASURES - 1);
+    format!("| Geometric mean |{blank} {} |\n| Worst |{blank} {} |\n", cells(mean), cells(worst))
+}
+
+fn ratio(column: usize, value: f64) -> String {
+    let (decimals, unit, _) = RATIOS[column];
+    format!("{value:.decimals$}{unit}")
+}
+
+fn cells(cell: impl Fn(usize) -> String) -> String {
+    (0..RATIOS.len()).map(cell).collect::<Vec<_>>().join(" | ")
 }
 
 #[cfg(test)]
@@ -63,22 +87,29 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::Answer;
 
     #[test]
-    fn ratios_have_their_geometric_means() {
+    fn ratios_have_their_geometric_means_and_their_worst_cases() {
         let run = |seconds, bytes| Measurement {
             time: Duration::from_secs(seconds),
             bytes,
-            succeeded: true,
+            status: Some(0),
             output: String::new(),
         };
-        let row = |seconds| Row {
-            case: "case",
-            peer: PeerRun { measurement: run(seconds, 8_000_000), options: "DFS".into(), states: Some(5) },
+        let row = |case, seconds, bytes| Row {
+            case,
+            peer: PeerRun {
+                measurement: run(seconds, bytes),
+                options: "DFS".into(),
+                answer: Answer::States(5),
+            },
             polytick: [run(2, 1_000_000), run(1, 2_000_000)],
         };
-        let table = markdown("SPIN", &[row(4), row(16)]);
-        assert!(table.ends_with("| 4.0x | 8.0x | 2.00x | 0.250 |\n"), "{table}");
+        let rows = [row("a", 4, 16_000_000), row("b", 16, 4_000_000)];
+        let table = header("SPIN") + &rows[0].line() + &rows[1].line() + &summary(&rows);
+        assert!(table.contains("| 4.00x | 8.00x | 2.00x | 0.250 |\n| Worst"), "{table}");
+        assert!(table.ends_with("| 2.00x (a) | 4.00x (a) | 2.00x (a) | 0.500 (b) |\n"), "{table}");
         assert!(table.lines().all(|line| line.matches('|').count() == 13), "{table}");
     }
 }

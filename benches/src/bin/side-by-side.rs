@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use polytick_benches::{Peer, Polytick, Row, Spin, THREADS, markdown};
+use polytick_benches::{Peer, PhaverLite, Polytick, Row, Spin, THREADS, header, summary};
 
 /// Times polytick and a peer on the same cases, and prints a Markdown table.
 #[derive(Parser)]
@@ -14,6 +14,9 @@ struct Arguments {
     /// Only the cases whose names hold this text (repeatable)
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
+    /// The folder of PHAVerLite's ARCH-COMP 2022 package, which holds ACC, DISC and the others
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     /// The executable to time [default: a fresh release build]
     #[arg(long, value_name = "PATH")]
     polytick: Option<PathBuf>,
@@ -22,12 +25,16 @@ struct Arguments {
 #[derive(Clone, Copy, ValueEnum)]
 enum PeerName {
     Spin,
+    Phaverlite,
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let peer: Box<dyn Peer> = match arguments.peer {
+    let mut peer: Box<dyn Peer> = match arguments.peer {
         PeerName::Spin => Box::new(Spin::find()?),
+        PeerName::Phaverlite => {
+            Box::new(PhaverLite::find(&arguments.corpus.context("phaverlite needs `--corpus DIR`")?)?)
+        }
     };
     let cases = peer.cases();
     let names: Vec<_> = cases.iter().map(|case| case.name).collect();
@@ -42,13 +49,14 @@ fn main() -> Result<()> {
         |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
     let polytick = arguments.polytick.as_deref().map_or_else(Polytick::build, Polytick::at)?;
     let mut rows = Vec::new();
+    print!("{}", header(peer.name()));
     for (position, case) in cases.iter().enumerate().filter(|(_, case)| is_picked(case.name)) {
-        eprintln!("{}: {}", case.name, peer.name());
         let run = peer.run(position)?;
-        eprintln!("{}: polytick", case.name);
-        let [one, two] = THREADS.map(|threads| polytick.run(case, threads, run.states));
-        rows.push(Row { case: case.name, peer: run, polytick: [one?, two?] });
+        let [one, two] = THREADS.map(|threads| polytick.run(case, threads, run.answer));
+        let row = Row { case: case.name, peer: run, polytick: [one?, two?] };
+        print!("{}", row.line());
+        rows.push(row);
     }
-    print!("{}", markdown(peer.name(), &rows));
+    print!("{}", summary(&rows));
     Ok(())
 }
