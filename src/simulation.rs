@@ -58,7 +58,7 @@ pub struct Simulation<'a> {
 impl<'a> Simulation<'a> {
     /// A run without steps, from one of the sampled initial states.
     pub fn new(system: &'a System, plan: Plan) -> Result<Simulation<'a>, Remark> {
-        let mut sampler = Sampler::new(system, &plan.step)?;
+        let mut sampler = Sampler::new(system, &plan.step, &plan.budget)?;
         let mut random = fastrand::Rng::with_seed(plan.seed);
         let initial = pick(&mut random, sampler.initial_states()?)
             .ok_or_else(|| unplaced("there is no initial state"))?;

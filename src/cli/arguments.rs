@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::thread::available_parallelism;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -39,6 +38,9 @@ pub enum Command {
     /// Decide the properties of a model
     #[command(after_help = EXIT_STATUS)]
     Check(Check),
+    /// Prove the properties by induction, finding the lemmas that they need
+    #[command(after_help = EXIT_STATUS)]
+    Prove(Prove),
     /// Compute the reachable set: its size, or its projection
     #[command(after_help = REACH_STATUS)]
     Reach(Reach),
@@ -116,12 +118,43 @@ impl Search {
             step: self.sampling.step,
             before: self.sampling.before,
             reduce: !self.no_reduce,
-            certify: false,
-            solutions: NonZeroUsize::MIN,
-            threads: self.threads.or_else(|| available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
-            budget: budget.clone(),
+            ..on_threads(self.threads, budget)
         }
     }
+}
+
+/// The default settings, within these limits.
+pub fn on_threads(threads: Option<NonZeroUsize>, budget: &Budget) -> Settings {
+    let usual = Settings::within(budget.clone());
+    Settings { threads: threads.unwrap_or(usual.threads), ..usual }
+}
+
+/// What confirms a proof.
+#[derive(Args)]
+pub struct Confirmation {
+    /// Write each proof into this folder, as SMT-LIB for another solver to check
+    #[arg(long, value_name = "DIR")]
+    pub certificate: Option<PathBuf>,
+    /// Have this SMT solver confirm the obligations, in place of the embedded one
+    #[arg(long, value_name = "NAME", value_parser = ["z3", "cvc5"])]
+    pub solver: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    /// Add no lemmas: ask whether the stated ones are inductive as written
+    #[arg(long)]
+    pub no_infer: bool,
+    /// Take this lemma on trust; verdicts that need it say so (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub assume: Vec<String>,
+    /// The most threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub confirmation: Confirmation,
 }
 
 #[derive(Args)]
@@ -151,9 +184,11 @@ pub struct Check {
     /// Find up to N traces for each property
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     pub solutions: NonZeroUsize,
-    /// Write each proof into this folder, as SMT-LIB for another solver to check
-    #[arg(long, value_name = "DIR")]
-    pub certificate: Option<PathBuf>,
+    /// The most steps that --engine bmc unrolls [default: no limit]
+    #[arg(long, value_name = "K")]
+    pub depth: Option<u64>,
+    #[command(flatten)]
+    pub confirmation: Confirmation,
 }
 
 #[derive(Args)]
@@ -175,6 +210,10 @@ pub enum EngineName {
     Explicit,
     /// Polyhedral regions, in dense time
     Regions,
+    /// IC3, k-induction and unrolling, on the embedded solver
+    Cegar,
+    /// Unrolling, up to --depth steps
+    Bmc,
 }
 
 impl From<EngineName> for Engine {
@@ -183,6 +222,8 @@ impl From<EngineName> for Engine {
             EngineName::Auto => Engine::Auto,
             EngineName::Explicit => Engine::Explicit,
             EngineName::Regions => Engine::Regions,
+            EngineName::Cegar => Engine::Cegar,
+            EngineName::Bmc => Engine::Bmc,
         }
     }
 }

@@ -1,14 +1,14 @@
-//! `polytick check`.
+//! `polytick check` and `polytick prove`.
 
 use polytick::frontends::Diagnostics;
 use polytick::ir::Trace;
 use polytick::record::Fields;
-use polytick::verify::{self, Outcome, Settings};
+use polytick::verify::{self, Engine, Outcome, Settings};
 use serde::Serialize;
 
-use super::arguments::Check;
+use super::arguments::{Check, Confirmation, ModelOptions, Prove, on_threads};
 use super::subject::Subject;
-use super::{Context, UNDECIDED, certificates, console, json, progress, text};
+use super::{Context, UNDECIDED, certificates, console, json, progress, score, text};
 
 #[derive(Serialize)]
 struct Extras {
@@ -16,17 +16,38 @@ struct Extras {
     output: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     certificates: Option<Fields>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    score: Vec<score::LemmaEntry>,
 }
 
 pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
-    let subject = Subject::load(&options.model, Default::default())?;
-    let (system, folder) = (&subject.system, options.certificate.as_deref());
-    folder.map(certificates::make_folder).transpose()?;
+    let searched = options.search.settings(options.model.properties.clone(), &context.budget);
+    let settings = Settings { solutions: options.solutions, depth: options.depth, ..searched };
+    decide(&options.model, settings, options.confirmation, context)
+}
+
+pub fn prove(options: Prove, context: &Context) -> Result<u8, Diagnostics> {
     let settings = Settings {
-        certify: folder.is_some(),
-        solutions: options.solutions,
-        ..options.search.settings(options.model.properties, &context.budget)
+        properties: options.model.properties.clone(),
+        engine: Engine::Induction,
+        infer: !options.no_infer,
+        assume: options.assume,
+        ..on_threads(options.threads, &context.budget)
     };
+    decide(&options.model, settings, options.confirmation, context)
+}
+
+fn decide(
+    model: &ModelOptions,
+    settings: Settings,
+    confirmation: Confirmation,
+    context: &Context,
+) -> Result<u8, Diagnostics> {
+    let subject = Subject::load(model, Default::default())?;
+    let (system, folder) = (&subject.system, confirmation.certificate.as_deref());
+    folder.map(certificates::make_folder).transpose()?;
+    let settings = Settings { certify: folder.is_some(), solver: confirmation.solver, ..settings };
+    let shows_score = settings.engine == Engine::Induction;
     let mut shown = Shown::default();
     let mut written = Ok(());
     let found = progress::show_during(&context.budget, |progress| {
@@ -53,11 +74,16 @@ pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
     report.warnings.extend(stopped);
     report.warnings.iter().for_each(|warning| console::warn(subject.describe(warning)));
     if context.json {
-        json::print(&subject, &report, Extras { output, certificates })?;
+        json::print(
+            &subject,
+            &report,
+            Extras { output, certificates, score: score::entries(system, &report.score) },
+        )?;
     } else {
         let mut all: String =
             report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
         all += &text::paragraph(&output.unwrap_or_default());
+        all.extend(shows_score.then(|| score::text(system, &report)));
         all += &text::verdicts(&subject, &report.outcomes);
         all.extend(
             certificates

@@ -41,6 +41,10 @@ struct PropertyResult<'a> {
     parameters: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parameters_unknown: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open_case: Option<super::score::OpenCaseEntry>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    lemmas: &'a [String],
     /// Repeated beside a trace, so that the result can be replayed on its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     inputs: Option<&'a Inputs>,
@@ -86,6 +90,8 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
             .as_ref()
             .and_then(|found| found.as_ref().err())
             .map(|why| subject.describe(why)),
+        open_case: outcome.open_case.as_ref().map(super::score::open_case),
+        lemmas: &outcome.lemmas,
         inputs: outcome.traces.first().map(|_| &subject.inputs),
         trace: traces.next(),
         more_traces: traces.collect(),

@@ -10,6 +10,7 @@ mod json;
 mod progress;
 mod reach;
 mod replay;
+mod score;
 mod simulate;
 mod subject;
 mod text;
@@ -43,6 +44,7 @@ pub fn run() -> u8 {
     interrupt_on_signal(context.budget.clone());
     let status = match command {
         Command::Check(options) => check::run(options, &context),
+        Command::Prove(options) => check::prove(options, &context),
         Command::Reach(options) => reach::run(options, &context),
         Command::Simulate(options) => simulate::run(options, &context),
         Command::Replay(options) => replay::run(options, &context),

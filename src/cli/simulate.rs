@@ -62,6 +62,7 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
     let ending = format!("the run ends {}: {stop}", text::end_of(&subject, trace));
     let steps = trace.steps.len() as u64;
     let report = Report {
+        score: Vec::new(),
         outcomes,
         warnings: (stop == Stop::Stuck).then(|| Remark::new(Span::default(), &ending)).into_iter().collect(),
         stats: Stats {

@@ -26,6 +26,9 @@ fn meaning(subject: &Subject, outcome: &Outcome) -> String {
         (Verdict::Unknown, ..) => None,
         (_, true, Some(end)) => Some(format!("reached {end}")),
         (_, false, Some(end)) => Some(end),
+        (Verdict::Proved, ..) if outcome.scope.iter().any(|(limit, _)| limit == "assuming") => {
+            Some("holds if what is assumed does".into())
+        }
         (Verdict::Proved, ..) => Some("holds on every run".into()),
         (Verdict::Violated, ..) => Some("no run reaches it".into()),
         (Verdict::Bounded, true, None) => Some("no witness within the scope; one may lie beyond it".into()),
@@ -102,6 +105,13 @@ pub fn landmarks(outcomes: &[Outcome]) -> Vec<usize> {
 }
 
 pub fn work(stats: &Stats) -> String {
+    let on_solver = stats
+        .proof_cases
+        .map(|cases| counted(cases, "proof case"))
+        .or(stats.solver_queries.map(|calls| counted(calls, "solver call")));
+    if let Some(work) = on_solver {
+        return format!("{work}, {:.3} s\n", stats.seconds);
+    }
     format!("{}, {}, {:.3} s\n", size(stats), counted(stats.transitions, "transition"), stats.seconds)
 }
 

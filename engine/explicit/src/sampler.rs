@@ -24,8 +24,8 @@ fn remark(error: InstanceError, budget: &Budget) -> Remark {
 
 impl<'a> Sampler<'a> {
     /// A sampler of a system at this step.
-    pub fn new(system: &'a System, step: &StepSize) -> Result<Sampler<'a>, Remark> {
-        let budget = Budget::default();
+    pub fn new(system: &'a System, step: &StepSize, budget: &Budget) -> Result<Sampler<'a>, Remark> {
+        let budget = budget.clone();
         let program =
             Program::new(system, step, FIRST_ROOM, &budget).map_err(|error| remark(error, &budget))?;
         Ok(Sampler { program, room: FIRST_ROOM, budget })

@@ -99,7 +99,8 @@ impl Space<'_> {
                     .iter()
                     .zip(mode.time.iter().cycle())
                     .find_map(|(leg, time)| leg.within(&time.to).next());
-                candidates.extend(end.map(|end| (at, end)));
+                let may_fault_there = matches!(self.system.properties[goal].claim, Claim::WellDefined);
+                candidates.extend(end.or(may_fault_there.then(|| at.clone())).map(|end| (at, end)));
             }
             for (at, end) in candidates {
                 outcome = self.replay(path, &at, &end, goal);

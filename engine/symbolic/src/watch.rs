@@ -141,7 +141,8 @@ impl Observer for Lookout<'_> {
             if !cases.is_empty()
                 && self.hopeful().contains(&goal)
                 && meets_any(set, cases)
-                && (is_settled || space.finishable(mode, set)?.iter().any(|part| meets_any(part, cases)))
+                // A time step faults on the way, whether or not it could have been finished.
+                && (is_settled || Some(goal) == self.board.well_defined() || space.finishable(mode, set)?.iter().any(|part| meets_any(part, cases)))
             {
                 self.test(trail, None, goal)?;
                 flow = ControlFlow::Break(());

@@ -24,10 +24,20 @@ pub fn certificate(system: &System, outcome: &Outcome) -> Option<Result<String, 
     if !matches!(outcome.verdict, Verdict::Proved | Verdict::Violated) || !outcome.traces.is_empty() {
         return None;
     }
+    if let Some(obligations) = &outcome.obligations {
+        return Some(Ok(obligations.clone()));
+    }
     let written = outcome.invariant.as_deref().and_then(|Invariant { instance, condition }| {
         let property = instance.properties.iter().find(|property| property.name == outcome.property)?;
         Some(polytick_certificate::certificate(system, instance, property, *condition))
     });
     let lacking = || Remark::new(Span::default(), format!("the {} engine gave no invariant", outcome.engine));
     Some(written.unwrap_or_else(|| Err(lacking())))
+}
+
+/// One script from self-contained ones, each of which must answer `unsat`.
+pub(crate) fn obligations(scripts: impl Iterator<Item = (String, String)>) -> String {
+    let each = scripts
+        .map(|(title, script)| format!("; {}\n{script}(reset)\n\n", polytick_certificate::escaped(&title)));
+    ["; Every check-sat must answer unsat.\n\n".into()].into_iter().chain(each).collect()
 }

@@ -3,8 +3,11 @@
 #![forbid(unsafe_code)]
 
 mod allowance;
+mod cegar;
 mod certify;
+mod dense;
 mod findings;
+mod induction;
 mod portfolio;
 mod probe;
 mod reach;
@@ -21,7 +24,9 @@ pub use findings::findings;
 pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
+pub use polytick_prover::{Case, Closure, LemmaScore, OpenCase, Origin};
 pub use polytick_search::{Budget, Exhausted, Progress};
+pub use polytick_solver::Theory;
 pub use polytick_symbolic::Invariant;
 pub use probe::single_start;
 pub use reach::{Query, Reach, reach};
@@ -38,10 +43,16 @@ pub fn check(
 ) -> Result<Report, Remark> {
     let started = Instant::now();
     validate(system, settings)?;
-    let asked = System { properties: selected(system, &settings.properties)?, ..system.clone() };
+    let asked = System { properties: selected(system, &asked_or_assumed(settings))?, ..system.clone() };
     let lists_well_defined =
         asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
-    let mut report = portfolio::check(&asked, settings, lists_well_defined, on_outcome)?;
+    let mut report = portfolio::check(
+        &portfolio::Question { system: &asked, settings, insists_on_well_defined: lists_well_defined },
+        on_outcome,
+    )?;
+    report
+        .outcomes
+        .retain(|outcome| !settings.assume.contains(&outcome.property) || !outcome.traces.is_empty());
     certify::add_well_definedness(&mut report.outcomes);
     if !lists_well_defined {
         report
@@ -53,13 +64,35 @@ pub fn check(
 }
 
 /// Whether the settings make sense together, and for this system.
+fn asked_or_assumed(settings: &Settings) -> Vec<String> {
+    if settings.properties.is_empty() {
+        Vec::new()
+    } else {
+        [&settings.properties[..], &settings.assume].concat()
+    }
+}
+
 fn validate(system: &System, settings: &Settings) -> Result<(), Remark> {
     let invalid = |message: String| Err(Remark::new(Span::default(), message));
     if matches!(&settings.step, Some(StepSize::Fixed(step)) if !step.is_positive()) {
         return invalid("the step must be positive".into());
     }
-    if settings.engine == Engine::Regions && (settings.step.is_some() || settings.before.is_some()) {
-        return invalid("regions work in dense time and with no bound, so they take no step and no time bound".into());
+    let samples = matches!(settings.engine, Engine::Auto | Engine::Explicit);
+    if !samples && (settings.step.is_some() || settings.before.is_some()) {
+        return invalid(
+            "this engine works in dense time and with no bound, so it takes no step and no time bound".into(),
+        );
+    }
+    if settings.depth.is_some() && settings.engine != Engine::Bmc {
+        return invalid("only the bmc engine takes a depth".into());
+    }
+    if !settings.assume.is_empty() && settings.engine != Engine::Induction {
+        return invalid("only induction can assume a lemma".into());
+    }
+    if let Some(program) = &settings.solver {
+        polytick_solver::External::new(program)
+            .refute(&[], &settings.budget)
+            .map_err(|why| Remark::new(Span::default(), why))?;
     }
     if let Some(before) = settings.before.as_ref().filter(|before| **before <= system.start_time) {
         return invalid(format!(

@@ -1,69 +1,170 @@
-//! Which engines get a system, and in which order.
+//! Which engines get a system, in which order and for how long. The first sound answer wins.
 
 use std::time::Duration;
 
-use polytick_ir::{Remark, Role, System};
+use polytick_ir::{Kind, Leaves, Remark, Role, System, Term};
+use polytick_prover::open_sizes;
 
-use crate::regions::{self, Attempt};
+use crate::allowance::Allowance;
 use crate::sampling::{self, is_finite};
-use crate::{Engine, Outcome, Report, Settings, Verdict};
+use crate::{Engine, Outcome, Report, Settings, Verdict, cegar, induction, regions};
 
-/// How long `auto` lets regions run, unless a time-out is set; then they get this share of it.
-const REGIONS_BUDGET: Duration = Duration::from_secs(60);
-const REGIONS_SHARE: f64 = 0.85;
+/// A first look, which is all that most models need of the engine that suits them.
+const GLANCE: Allowance = Allowance { usual: Duration::from_secs(3), share: 0.15 };
+/// A turn that leaves time to the engines after it, and one that leaves little.
+const TURN: Allowance = Allowance { usual: Duration::from_secs(20), share: 0.6 };
+const LONG_TURN: Allowance = Allowance { usual: Duration::from_secs(60), share: 0.85 };
+const LAST_TURN: Allowance = Allowance { usual: Duration::from_secs(60), share: 0.98 };
 
-/// The last property is `well_defined`.
-pub(crate) fn check(
-    system: &System,
-    settings: &Settings,
-    insist_on_well_defined: bool,
-    on_outcome: &mut dyn FnMut(&Outcome),
-) -> Result<Report, Remark> {
-    let unanswered = vec![None; system.properties.len()];
+/// What an engine has made of a system.
+pub(crate) struct Attempt {
+    pub(crate) report: Report,
+    /// Whether the engine could work on the system at all, so that its reasons say how far it got.
+    pub(crate) applies: bool,
+    /// Whether more time could help.
+    pub(crate) ran_out: bool,
+}
+
+/// What the engines are given. The last property is `well_defined`.
+pub(crate) struct Question<'a> {
+    pub(crate) system: &'a System,
+    pub(crate) settings: &'a Settings,
+    /// Whether to go on for `well_defined` alone, once all else is refuted.
+    pub(crate) insists_on_well_defined: bool,
+}
+
+/// The engines in their order, each with its allowance unless it runs to its own end.
+fn schedule(Question { system, settings, .. }: &Question) -> Vec<(Engine, Option<Allowance>)> {
+    use Engine::{Auto, Cegar, Explicit, Induction, Regions};
     let has_parameters =
         system.variables.iter().any(|variable| variable.role == Role::Constant && variable.initial.is_none());
-    let may_need_regions = system.is_timed() || has_parameters || !is_finite(system) || settings.certify;
     let is_sampled = settings.step.is_some() || settings.before.is_some();
-    let budget = match settings.engine {
-        Engine::Regions => settings.budget.clone(),
-        Engine::Auto if may_need_regions && !is_sampled => settings.budget.within(
-            settings.budget.remaining().map_or(REGIONS_BUDGET, |timeout| timeout.mul_f64(REGIONS_SHARE)),
-        ),
-        _ => return sampling::check(system, settings, insist_on_well_defined, unanswered, on_outcome),
-    };
-    let Attempt { report, ran_out } =
-        regions::check(system, settings, &budget, insist_on_well_defined, on_outcome)?;
-    let (well_defined, others) = report.outcomes.split_last().expect("`well_defined` is a property");
-    let is_open = |outcome: &Outcome| outcome.verdict == Verdict::Unknown;
-    let has_refuted = others.iter().any(|outcome| outcome.verdict == Verdict::Violated);
-    let wants_more =
-        others.iter().any(is_open) || (is_open(well_defined) && (insist_on_well_defined || !has_refuted));
-    if settings.engine == Engine::Regions || !wants_more || well_defined.verdict == Verdict::Violated {
-        return Ok(report);
-    }
-
-    let answered = report
-        .outcomes
-        .iter()
-        .map(|outcome| Some(outcome.clone()).filter(|outcome| !outcome.traces.is_empty()))
-        .collect();
-    let sampled = sampling::check(system, settings, insist_on_well_defined, answered, on_outcome)?;
-    // How far regions got in dense time says more than that sampling found nothing either.
-    let is_better = |exact: &Outcome, sample: &Outcome| match sample.verdict {
-        Verdict::Proved | Verdict::Violated => is_open(exact),
-        Verdict::Bounded | Verdict::Unknown => is_open(exact) && !ran_out,
-    };
-    let pairs = || report.outcomes.iter().zip(&sampled.outcomes);
-    let outcomes = pairs()
-        .map(|(exact, sample)| if is_better(exact, sample) { sample } else { exact })
-        .cloned()
-        .collect();
-    Ok(Report {
-        outcomes,
-        ..if pairs().any(|(exact, sample)| is_better(exact, sample)) {
-            sampled.clone()
-        } else {
-            report.clone()
+    let has_one_size = open_sizes(system).is_empty();
+    match settings.engine {
+        Auto | Explicit if is_sampled => vec![(Explicit, None)],
+        Induction if has_one_size && settings.infer && settings.assume.is_empty() => {
+            vec![(Induction, Some(TURN)), (Cegar, Some(TURN)), (Regions, Some(LAST_TURN))]
         }
-    })
+        Auto | Induction if !has_one_size || settings.engine == Induction => {
+            vec![(Induction, Some(LAST_TURN))]
+        }
+        Auto if !system.is_timed() && !has_parameters && is_finite(system) && !settings.certify => {
+            vec![(Explicit, None), (Cegar, Some(LAST_TURN))]
+        }
+        Auto if !system.is_timed() && has_logical_steps(system) => {
+            vec![(Cegar, Some(LAST_TURN)), (Explicit, None)]
+        }
+        Auto => vec![
+            (Regions, Some(GLANCE)),
+            (Induction, Some(GLANCE)),
+            (Cegar, Some(GLANCE)),
+            (Regions, Some(LONG_TURN)),
+            (Cegar, Some(TURN)),
+            (Explicit, None),
+        ],
+        chosen => vec![(chosen, None)],
+    }
+}
+
+/// Whether some step relates two states by a formula with cases, as those of Horn clauses do. A
+/// solver takes such a formula whole, where the explorers would have to list its cases.
+fn has_logical_steps(system: &System) -> bool {
+    let relations = system
+        .components
+        .iter()
+        .flat_map(|component| &component.transitions)
+        .map(|transition| transition.relation.term);
+    let mut found = false;
+    Term::walk(relations, Leaves::NEXT, |part| {
+        found |= matches!(part.kind(), Kind::Or(_) | Kind::Ite(..) | Kind::Equal(..))
+    });
+    found
+}
+
+fn is_decided(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Proved | Verdict::Violated)
+}
+
+pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -> Result<Report, Remark> {
+    let mut best: Option<Attempt> = None;
+    let (mut finished, mut told) = (Vec::new(), Vec::new());
+    let mut tell = |outcome: &Outcome| {
+        if !told.contains(&outcome.property) {
+            told.push(outcome.property.clone());
+            on_outcome(outcome);
+        }
+    };
+    for (engine, allowance) in schedule(question) {
+        if finished.contains(&engine) {
+            continue;
+        }
+        let whole = &question.settings.budget;
+        let budget = match allowance {
+            Some(allowance) if allowance.usual == GLANCE.usual => allowance.of(whole).within(allowance.usual),
+            Some(allowance) => allowance.of(whole),
+            None => whole.clone(),
+        };
+        let attempt = match engine {
+            Engine::Regions => regions::check(question, &budget, &mut tell)?,
+            Engine::Induction => induction::check(question, &budget, &mut tell)?,
+            Engine::Cegar | Engine::Bmc => cegar::check(question, &budget, &mut tell)?,
+            Engine::Explicit | Engine::Auto => {
+                let earlier = |goal: usize| {
+                    best.as_ref()
+                        .map(|best| best.report.outcomes[goal].clone())
+                        .filter(|outcome| !outcome.traces.is_empty())
+                };
+                let answered = (0..question.system.properties.len()).map(earlier).collect();
+                let report = sampling::check(
+                    question.system,
+                    question.settings,
+                    question.insists_on_well_defined,
+                    answered,
+                    &mut tell,
+                )?;
+                Attempt { applies: report.stats.states > 0, report, ran_out: false }
+            }
+        };
+        finished.extend((!attempt.ran_out).then_some(engine));
+        let merged = match best.take() {
+            Some(earlier) => merge(earlier, attempt, engine),
+            None => attempt,
+        };
+        let merged = best.insert(merged);
+        let (well_defined, others) =
+            merged.report.outcomes.split_last().expect("`well_defined` is a property");
+        let has_refuted = others.iter().any(|outcome| outcome.verdict == Verdict::Violated);
+        let wants_faults = !is_decided(well_defined) && (question.insists_on_well_defined || !has_refuted);
+        if (others.iter().all(is_decided) && !wants_faults)
+            || well_defined.verdict == Verdict::Violated
+            || whole.check().is_err()
+        {
+            break;
+        }
+    }
+    Ok(best.expect("every schedule has an engine").report)
+}
+
+/// For each property the first decision; failing that, the most telling account of why there is none.
+fn merge(mut earlier: Attempt, later: Attempt, engine: Engine) -> Attempt {
+    let mut takes_over = !earlier.applies && later.applies;
+    for (old, new) in
+        earlier.report.outcomes.iter_mut().zip(&later.report.outcomes).filter(|(old, _)| !is_decided(old))
+    {
+        let is_same_engine = old.engine == new.engine;
+        if is_decided(new) || (later.applies && (!earlier.applies || is_same_engine)) {
+            takes_over = true;
+            *old = new.clone();
+        } else if let (Some(reason), Verdict::Bounded, Engine::Explicit) =
+            (&mut old.reason, new.verdict, engine)
+        {
+            let limits: Vec<_> = new.scope.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            reason.message += &format!("; a search found nothing with {}", limits.join(", "));
+        }
+    }
+    if takes_over {
+        (earlier.report.warnings, earlier.report.stats) = (later.report.warnings, later.report.stats);
+    }
+    earlier.report.score.extend(later.report.score);
+    Attempt { applies: earlier.applies || later.applies, ..earlier }
 }

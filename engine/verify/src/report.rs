@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use polytick_ir::{Claim, Interpreter, Property, Remark, System, Trace};
+use polytick_prover::{LemmaScore, OpenCase};
 use polytick_symbolic::Invariant;
 
 /// What is known about a property.
@@ -53,6 +54,12 @@ pub struct Outcome {
     pub parameters: Option<Result<String, Remark>>,
     /// What proves it, under [`Settings::certify`](crate::Settings::certify).
     pub invariant: Option<Arc<Invariant>>,
+    /// Likewise, the obligations of a proof on the solver, as SMT-LIB.
+    pub obligations: Option<String>,
+    /// The lemmas that a search on the solver proved it with.
+    pub lemmas: Vec<String>,
+    /// Where induction stopped.
+    pub open_case: Option<OpenCase>,
 }
 
 impl Outcome {
@@ -68,6 +75,9 @@ impl Outcome {
             traces: Vec::new(),
             parameters: None,
             invariant: None,
+            obligations: None,
+            lemmas: Vec::new(),
+            open_case: None,
         }
     }
 
@@ -99,6 +109,10 @@ pub struct Stats {
     pub discrete_states: Option<u64>,
     /// The steps that it followed.
     pub transitions: u64,
+    /// The cases of a proof by induction.
+    pub proof_cases: Option<u64>,
+    /// The calls that a search made to the solver.
+    pub solver_queries: Option<u64>,
     /// The wall-clock time of the whole check.
     pub seconds: f64,
 }
@@ -110,6 +124,8 @@ pub struct Report {
     pub outcomes: Vec<Outcome>,
     /// The vacuity that the run established.
     pub warnings: Vec<Remark>,
+    /// The lemmas that induction proved, with their cases.
+    pub score: Vec<LemmaScore>,
     /// The work done.
     pub stats: Stats,
 }

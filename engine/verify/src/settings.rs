@@ -16,6 +16,12 @@ pub enum Engine {
     Explicit,
     /// Polyhedral regions, in dense time.
     Regions,
+    /// IC3, k-induction and unrolling, on the embedded solver.
+    Cegar,
+    /// Unrolling alone.
+    Bmc,
+    /// Induction, for any size; on a model of one size, `Cegar` and `Regions` take what it leaves.
+    Induction,
 }
 
 /// The options of [`check`](crate::check).
@@ -33,6 +39,14 @@ pub struct Settings {
     pub reduce: bool,
     /// Whether proofs keep their invariants, for certificates.
     pub certify: bool,
+    /// The most steps that [`Engine::Bmc`] unrolls.
+    pub depth: Option<u64>,
+    /// Whether induction may add lemmas to the stated ones.
+    pub infer: bool,
+    /// The lemmas that induction takes on trust, by name.
+    pub assume: Vec<String>,
+    /// An SMT solver, `z3` or `cvc5`, to confirm obligations in place of the embedded one.
+    pub solver: Option<String>,
     /// How many traces to find for each property, each ending in another state.
     pub solutions: NonZeroUsize,
     /// The most threads to use.
@@ -43,6 +57,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
+        Settings::within(Budget::default())
+    }
+}
+
+impl Settings {
+    /// The default settings, under this budget.
+    pub fn within(budget: Budget) -> Settings {
         Settings {
             properties: Vec::new(),
             engine: Engine::Auto,
@@ -50,9 +71,13 @@ impl Default for Settings {
             before: None,
             reduce: true,
             certify: false,
+            depth: None,
+            infer: true,
+            assume: Vec::new(),
+            solver: None,
             solutions: NonZeroUsize::MIN,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            budget: Budget::default(),
+            budget,
         }
     }
 }

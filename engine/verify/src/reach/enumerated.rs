@@ -56,6 +56,6 @@ pub(super) fn search(system: &System, settings: &Settings) -> Result<Reach, Rema
     };
     let (states, transitions) = (findings.states, findings.transitions);
     let stats = Stats { states, discrete_states: Some(states), transitions, ..Stats::default() };
-    let report = Report { outcomes, warnings: findings.warnings, stats };
+    let report = Report { outcomes, warnings: findings.warnings, stats, ..Report::default() };
     Ok(Reach { report, engine: ENGINE, scope, incomplete, ..Reach::default() })
 }

@@ -2,7 +2,7 @@
 
 mod enumerated;
 mod symbolic;
-mod synthesis;
+pub(crate) mod synthesis;
 
 use std::time::{Duration, Instant};
 
@@ -66,6 +66,12 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
     let started = Instant::now();
     crate::validate(system, settings)?;
     let mut asked = crate::selected(system, &settings.properties)?;
+    if !matches!(settings.engine, Engine::Auto | Engine::Explicit | Engine::Regions) {
+        return Err(Remark::new(
+            Span::default(),
+            "only the explicit engine and regions compute reachable sets",
+        ));
+    }
     let is_enumerated =
         settings.engine == Engine::Explicit || settings.step.is_some() || settings.before.is_some();
     if is_enumerated && !query.onto.is_empty() {
@@ -87,8 +93,7 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
         // The script says what is wanted of the parameters.
         asked.clear();
     }
-    let parameters =
-        synthesis::each(&System { properties: asked, ..system.clone() }, query.syntax, settings)?;
+    let parameters = synthesis::each(&System { properties: asked, ..system.clone() }, query.syntax, settings);
     let mut found = match found {
         Some(found) => found,
         None if is_enumerated => enumerated::search(&plain, settings)?,

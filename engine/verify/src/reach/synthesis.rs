@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use polytick_ir::{Remark, Syntax, System};
 use polytick_search::Crew;
-use polytick_symbolic::{Failure, Keep, Space, parameters_answering};
+use polytick_symbolic::{Keep, Space, parameters_answering};
 
 use super::parameter_names;
 use crate::Settings;
@@ -17,20 +17,30 @@ const ALLOWANCE: Allowance = Allowance { usual: Duration::from_secs(10), share: 
 type Conditions = Vec<(String, Result<String, Remark>)>;
 
 /// Every property has a condition on states.
-pub(super) fn each(system: &System, syntax: Syntax, settings: &Settings) -> Result<Conditions, Remark> {
-    let names = parameter_names(system);
-    if names.is_empty() {
-        return Ok(Vec::new());
-    }
-    let (keep, crew) = (Keep::Needed(names), Crew::new(settings.threads.get()));
-    let values = |goal| {
-        let space = Space::new(system, &keep, &ALLOWANCE.of(&settings.budget))?;
-        let condition = parameters_answering(&space, goal, &crew)?.condition(space.instance());
-        Ok(space.instance().show_in(condition, syntax))
-    };
-    let each = system.properties.iter().enumerate().map(|(goal, property)| match values(goal) {
-        Err(Failure::Invalid(remark)) => Err(remark),
-        found => Ok((property.name.clone(), found.map_err(|why| explain(why, &ALLOWANCE, &settings.budget)))),
-    });
-    each.collect()
+pub(super) fn each(system: &System, syntax: Syntax, settings: &Settings) -> Conditions {
+    let crew = Crew::new(settings.threads.get());
+    let properties = system.properties.iter().enumerate();
+    properties
+        .filter_map(|(goal, property)| {
+            Some((property.name.clone(), one(system, syntax, settings, &crew, goal)?))
+        })
+        .collect()
+}
+
+/// `None` if there are no symbolic parameters, or the property has no condition on states.
+pub(crate) fn one(
+    system: &System,
+    syntax: Syntax,
+    settings: &Settings,
+    crew: &Crew,
+    goal: usize,
+) -> Option<Result<String, Remark>> {
+    let names = Some(parameter_names(system))
+        .filter(|names| !names.is_empty() && system.properties[goal].condition().is_some())?;
+    let values =
+        Space::new(system, &Keep::Needed(names), &ALLOWANCE.of(&settings.budget)).and_then(|space| {
+            let condition = parameters_answering(&space, goal, crew)?.condition(space.instance());
+            Ok(space.instance().show_in(condition, syntax))
+        });
+    Some(values.map_err(|why| explain(why, &ALLOWANCE, &settings.budget)))
 }

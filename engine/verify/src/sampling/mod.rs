@@ -51,7 +51,12 @@ pub(crate) fn check(
     };
     let outcomes = (0..system.properties.len()).map(|goal| sampling.outcome(goal, &attempt)).collect();
     let Findings { warnings, states, transitions, .. } = attempt.findings;
-    Ok(Report { outcomes, warnings, stats: Stats { states, transitions, ..Stats::default() } })
+    Ok(Report {
+        outcomes,
+        warnings,
+        score: Vec::new(),
+        stats: Stats { states, transitions, ..Stats::default() },
+    })
 }
 
 /// Whether the declared types leave an untimed system finitely many states.

@@ -17,8 +17,9 @@ pub(super) fn read_off(
 ) -> Option<Report> {
     let Whole { space, reached, mut witnesses } = whole;
     let (instance, (_, lemmas)) = (space.instance(), asked.split_last()?);
-    let wants_regions =
-        settings.engine != Engine::Explicit && settings.step.is_none() && settings.before.is_none();
+    let wants_regions = matches!(settings.engine, Engine::Auto | Engine::Regions)
+        && settings.step.is_none()
+        && settings.before.is_none();
     let lists_well_defined =
         lemmas.is_empty() || settings.properties.iter().any(|name| name == "well_defined");
     if !wants_regions || settings.certify || lists_well_defined || may_fault(instance, &reached) {
@@ -43,5 +44,5 @@ pub(super) fn read_off(
         })
     };
     let outcomes = lemmas.iter().map(outcome).collect::<Option<_>>()?;
-    Some(Report { outcomes, warnings: Vec::new(), stats: size_of(&reached) })
+    Some(Report { outcomes, stats: size_of(&reached), ..Report::default() })
 }
