@@ -11,7 +11,7 @@ use polytick_ir::{Claim, Instance, InstanceError, NO_INITIAL_STATE, Property, Re
 use polytick_search::Budget;
 use polytick_solver::{self as solver, External, Solver};
 
-use crate::ic3::{self, Style};
+use crate::ic3::{self, Vocabulary};
 use crate::machine::Machine;
 use crate::proof::conclude;
 use crate::steps::{Steps, is_quantified};
@@ -78,7 +78,7 @@ enum Search {
     Trivial,
     Bmc(Option<u64>),
     Induction,
-    Ic3(Style),
+    Ic3(Vocabulary),
 }
 
 impl Search {
@@ -88,20 +88,21 @@ impl Search {
             _ if machine.goal.is_false() => vec![(Search::Trivial, 1)],
             Method::Bmc { depth } => vec![(Search::Bmc(depth), 1)],
             Method::Cegar => vec![
-                (Search::Bmc(None), 2),
-                (Search::Ic3(Style { predicates: false, interpolants: true, k_induction: false }), 2),
+                (Search::Bmc(None), 3),
+                (Search::Ic3(Vocabulary::None), 6),
+                (Search::Ic3(Vocabulary::Nearby), 6),
+                (Search::Ic3(Vocabulary::All), 1),
                 (Search::Induction, 1),
-                (Search::Ic3(Style { predicates: true, interpolants: false, k_induction: false }), 2),
             ],
         }
     }
 
     fn run(self, task: &Task) -> Result<Answer, Stop> {
         match self {
-            Search::Trivial => conclude(task, Vec::new(), Vec::new(), 0),
+            Search::Trivial => conclude(task, Vec::new(), 0),
             Search::Bmc(depth) => bmc::search(task, depth),
             Search::Induction => induction::search(task),
-            Search::Ic3(style) => ic3::search(task, style),
+            Search::Ic3(vocabulary) => ic3::search(task, vocabulary),
         }
     }
 }
@@ -141,8 +142,8 @@ pub fn decide(
                 let task = Task { system, steps, job, question, queries, turn: turns.join(number, share) };
                 match search.run(&task) {
                     Ok(answer) => {
-                        question.is_closed.store(true, Relaxed);
                         sender.send((at, answer)).ok();
+                        question.is_closed.store(true, Relaxed);
                     }
                     Err(Stop::Stuck(why)) => question.give_up(why),
                     Err(Stop::Dismissed) => {}

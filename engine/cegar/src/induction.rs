@@ -35,7 +35,7 @@ pub(crate) fn search(task: &Task) -> Result<Answer, Stop> {
                 task.turn.offer();
                 std::thread::yield_now();
             }
-            return conclude(task, invariants, Vec::new(), depth);
+            return conclude(task, invariants, depth);
         }
     }
 }

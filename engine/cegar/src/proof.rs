@@ -3,6 +3,8 @@
 //! The obligations are built from the transition system alone, so a mistake in a search can cost a
 //! proof but cannot make one.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use polytick_ir::Term;
 use polytick_solver::{self as solver, Uncertified, certify};
 
@@ -24,17 +26,10 @@ pub struct Proof {
     pub obligations: Vec<(String, Vec<Term>)>,
 }
 
-/// The invariants are inductive. Given them, the lemmas and the property hold after `depth` steps
-/// from states in which they do.
-pub(crate) fn conclude(
-    task: &Task,
-    invariants: Vec<Term>,
-    lemmas: Vec<Term>,
-    depth: usize,
-) -> Result<Answer, Stop> {
+/// The lemmas are inductive, and exclude the goal after `depth` steps outside it.
+pub(crate) fn conclude(task: &Task, lemmas: Vec<Term>, depth: usize) -> Result<Answer, Stop> {
     let _alone = lock(&task.question.confirming);
-    let [inductive, supporting] = [&invariants, &lemmas].map(|all| Term::all(all.iter().copied()));
-    let obligations = obligations(task.machine(), inductive, supporting, depth);
+    let obligations = obligations(task.machine(), Term::all(lemmas.iter().copied()), depth);
     for (name, conjuncts) in &obligations {
         task.go_on()?;
         if let Err(why) = confirm(task.job, conjuncts) {
@@ -42,12 +37,8 @@ pub(crate) fn conclude(
             return Err(Stop::Stuck(format!("a proof was found, but not confirmed that {name}: {why}")));
         }
     }
-    task.question.is_closed.store(true, std::sync::atomic::Ordering::Relaxed);
-    Ok(Answer::Never(Proof {
-        lemmas: [invariants, lemmas].concat(),
-        induction_depth: depth.max(1),
-        obligations,
-    }))
+    task.question.is_closed.store(true, Relaxed);
+    Ok(Answer::Never(Proof { lemmas, induction_depth: depth.max(1), obligations }))
 }
 
 fn confirm(job: &Job, conjuncts: &[Term]) -> Result<(), String> {
@@ -67,26 +58,23 @@ fn confirm(job: &Job, conjuncts: &[Term]) -> Result<(), String> {
     }
 }
 
-fn obligations(machine: &Machine, invariants: Term, lemmas: Term, depth: usize) -> Vec<(String, Vec<Term>)> {
-    let (mut all, onward, bad) = (Vec::new(), machine.onward(), machine.goal | !lemmas);
-    if !invariants.is_true() {
-        all.push(("the invariants hold initially".into(), vec![machine.initial, !invariants]));
-        all.push(("every step keeps the invariants".into(), vec![invariants, onward, !primed(invariants)]));
+fn obligations(machine: &Machine, lemmas: Term, depth: usize) -> Vec<(String, Vec<Term>)> {
+    let (mut all, onward) = (Vec::new(), machine.onward());
+    if !lemmas.is_true() {
+        all.push(("the lemmas hold initially".into(), vec![machine.initial, !lemmas]));
+        all.push(("every step keeps the lemmas".into(), vec![lemmas, onward, !primed(lemmas)]));
     }
     if depth == 0 {
-        all.push(("the invariants imply the property".into(), vec![invariants, machine.constraint, bad]));
+        all.push(("the lemmas imply the property".into(), vec![lemmas, machine.constraint, machine.goal]));
         return all;
     }
     let mut path = Unrolling::default();
-    let steps: Vec<_> = (0..depth).map(|position| path.at(invariants & lemmas & onward, position)).collect();
+    let steps: Vec<_> = (0..depth).map(|position| path.at(lemmas & onward, position)).collect();
     for length in 0..depth {
-        let ends = [path.at(machine.initial, 0), path.at(bad, length)];
-        all.push((
-            format!("the property and lemmas hold after {length} steps"),
-            [&steps[..length], &ends].concat(),
-        ));
+        let ends = [path.at(machine.initial, 0), path.at(machine.goal, length)];
+        all.push((format!("the property holds after {length} steps"), [&steps[..length], &ends].concat()));
     }
-    let end = path.at(invariants & bad, depth);
-    all.push((format!("the property and lemmas are {depth}-inductive"), [&steps[..], &[end]].concat()));
+    let end = path.at(lemmas & machine.goal, depth);
+    all.push((format!("the property is {depth}-inductive"), [&steps[..], &[end]].concat()));
     all
 }

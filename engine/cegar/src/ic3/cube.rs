@@ -1,10 +1,12 @@
 //! Conjunctions of literals over the state, and the model's own atoms.
 
 use ahash::AHashSet;
-use polytick_ir::{Kind, Leaves, Relation, Term};
+use polytick_ir::{Kind, Leaves, Relation, Term, VarId};
 use polytick_solver::Model;
 
 use crate::machine::{Machine, unprimed};
+
+const MAX_BITS: u64 = 1024;
 
 /// The literals that are most worth keeping come first.
 pub(super) type Cube = Vec<Term>;
@@ -29,6 +31,17 @@ fn halves(literal: Term) -> Vec<Term> {
         }
         _ => vec![literal],
     }
+}
+
+/// Products can double the length of numbers with each projection, and arithmetic on them cannot
+/// be interrupted.
+pub(super) fn is_overgrown(literal: Term) -> bool {
+    let Kind::Compare(_, polynomial) = literal.kind() else { return false };
+    polynomial
+        .monomials()
+        .map(|(_, k)| k)
+        .chain([polynomial.constant()])
+        .any(|number| number.bits() > MAX_BITS)
 }
 
 /// Whether the first literal implies the second because they are equal, or bound the same sum.
@@ -57,14 +70,14 @@ pub(super) fn covers(large: &[Term], small: &[Term]) -> bool {
 /// The Booleans and the bounds on one state that a machine mentions.
 #[derive(Default)]
 pub(super) struct Predicates {
-    atoms: Vec<Term>,
+    /// Each with the variables that it reads.
+    atoms: Vec<(Term, Vec<VarId>)>,
     literals: AHashSet<Term>,
 }
 
 impl Predicates {
     pub(super) fn of(machine: &Machine) -> Predicates {
         let mut predicates = Predicates::default();
-        let kept: AHashSet<_> = machine.variables.iter().filter_map(|variable| variable.as_var()).collect();
         Term::walk([machine.initial, machine.step, machine.goal], Leaves::ANY, |term| {
             let is_atom =
                 term.ty().is_bool() && (term.depth() == 0 || matches!(term.kind(), Kind::Compare(..)));
@@ -73,11 +86,9 @@ impl Predicates {
                 return;
             }
             for atom in halves(unprimed(term)) {
-                if Term::variables([atom]).iter().all(|id| kept.contains(id))
-                    && predicates.literals.insert(atom)
-                {
+                if predicates.literals.insert(atom) {
                     predicates.literals.insert(!atom);
-                    predicates.atoms.push(atom);
+                    predicates.atoms.push((atom, Term::variables([atom])));
                 }
             }
         });
@@ -88,8 +99,10 @@ impl Predicates {
         self.literals.contains(&literal)
     }
 
-    /// The abstract state of a model.
-    pub(super) fn holding_in(&self, model: &Model) -> impl Iterator<Item = Term> {
-        self.atoms.iter().map(|atom| if model.holds(*atom) { *atom } else { !*atom })
+    /// What the predicates over these variables, which are in order, say of a model.
+    pub(super) fn holding_in(&self, model: &Model, about: &[VarId]) -> impl Iterator<Item = Term> {
+        let relevant =
+            self.atoms.iter().filter(|(_, read)| read.iter().all(|id| about.binary_search(id).is_ok()));
+        relevant.map(|(atom, _)| if model.holds(*atom) { *atom } else { !*atom })
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Frames<'a> {
             solver: task.solver(),
             queries: 0,
             lemmas: Vec::new(),
-            top: 1,
+            top: 0,
             imported: 0,
             primed: AHashMap::new(),
         };
@@ -138,11 +138,9 @@ impl<'a> Frames<'a> {
         machine.onward() & if level == 1 { machine.initial } else { Term::all(lemmas) }
     }
 
-    /// The lemma that alone excludes the cube from the most frames, and the last of those.
-    pub(super) fn blocker(&self, cube: &[Term]) -> Option<(Term, usize)> {
-        let best =
-            self.lemmas.iter().filter(|lemma| covers(&lemma.cube, cube)).max_by_key(|lemma| lemma.level)?;
-        Some((clause(&best.cube), best.level))
+    /// The last frame in which one lemma alone excludes the cube.
+    pub(super) fn blocking_level(&self, cube: &[Term]) -> Option<usize> {
+        self.lemmas.iter().filter(|lemma| covers(&lemma.cube, cube)).map(|lemma| lemma.level).max()
     }
 
     /// Excludes a cube from the frames up to `level`.
@@ -155,15 +153,11 @@ impl<'a> Frames<'a> {
         self.lemmas.push(Lemma { cube, level, obstacle: None });
     }
 
-    pub(super) fn open(&mut self) {
-        self.solver.assert(self.active(self.top).implies(self.active(self.top + 1)));
-        self.top += 1;
-    }
-
     /// Opens a new frame and moves lemmas forward. Gives an invariant that excludes the goal, if
     /// that empties a frame.
     pub(super) fn advance(&mut self) -> Result<Option<Vec<Term>>, Stop> {
-        self.open();
+        self.solver.assert(self.active(self.top).implies(self.active(self.top + 1)));
+        self.top += 1;
         for level in 1..self.top {
             while let Some(at) = self.lemmas.iter().position(|l| l.level == level && l.obstacle.is_none()) {
                 match self.entry(&self.lemmas[at].cube.clone(), level + 1)? {
@@ -182,20 +176,24 @@ impl<'a> Frames<'a> {
         Ok(None)
     }
 
-    /// Takes in the invariants that any search has found, and gives them.
-    pub(super) fn import_invariants(&mut self) -> Vec<Term> {
-        let known = lock(&self.task.question.invariants).clone();
-        for invariant in &known[std::mem::replace(&mut self.imported, known.len())..] {
-            self.add(invariant.disjuncts().map(|literal| !literal).collect(), FOREVER);
+    /// Takes in the invariants that any search has found.
+    fn import_invariants(&mut self) {
+        let news = lock(&self.task.question.invariants)[self.imported..].to_vec();
+        self.imported += news.len();
+        for invariant in news {
+            let cube: Cube = invariant.disjuncts().map(|literal| !literal).collect();
+            if self.blocking_level(&cube) != Some(FOREVER) {
+                self.add(cube, FOREVER);
+            }
         }
-        known
     }
 
     /// Finds the predicates that keep their initial value.
     pub(super) fn try_as_invariants(&mut self, predicates: &Predicates) -> Result<(), Stop> {
         if self.ask(0, &[self.restart()], None)? {
+            let all = Term::variables(self.task.machine().variables.iter().copied());
             self.publish_invariants(
-                predicates.holding_in(&self.model()).map(|literal| vec![!literal]).collect(),
+                predicates.holding_in(&self.model(), &all).map(|literal| vec![!literal]).collect(),
             )?;
         }
         Ok(())

@@ -14,19 +14,16 @@ use super::frames::Entry;
 use crate::machine::{primed, unprimed};
 use crate::task::Stop;
 
-/// An interpolant with more cases than this is given up.
-const MAX_CASES: usize = 8;
-
 fn is_bound(literal: &Term) -> bool {
     matches!(literal.kind(), Kind::Compare(..))
 }
 
 impl Ic3<'_> {
-    /// Adds a lemma that excludes a cube, which is blocked in a frame. Gives it with its last frame.
-    pub(super) fn learn(&mut self, cube: Cube, mut level: usize) -> Result<(Term, usize), Stop> {
+    /// Adds a lemma that excludes a cube, which is blocked in a frame. Gives its last frame.
+    pub(super) fn learn(&mut self, cube: Cube, mut level: usize) -> Result<usize, Stop> {
         let mut cube = self.drop_literals(cube, level)?;
-        if self.style.interpolants
-            && cube.iter().filter(|literal| is_bound(literal)).count() > 1
+        if cube.iter().filter(|literal| is_bound(literal)).count() > 1
+            && !cube.iter().all(|literal| self.predicates.contains(*literal))
             && let Some(wider) = self.interpolate(&cube, level)?
         {
             cube = wider;
@@ -36,9 +33,8 @@ impl Ic3<'_> {
         {
             (cube, level) = (core, level + 1);
         }
-        let lemma = cube::clause(&cube);
         self.frames.add(cube, level);
-        Ok((lemma, level))
+        Ok(level)
     }
 
     fn drop_literals(&mut self, mut cube: Cube, level: usize) -> Result<Cube, Stop> {
@@ -55,11 +51,12 @@ impl Ic3<'_> {
         Ok(cube)
     }
 
-    /// A blocked cube of consequences of this one, with a bound for each way to enter the others.
+    /// A blocked cube of consequences of this one, with a bound for each way into it that the
+    /// bounds so far leave open. It is given up once it has more bounds than this one.
     fn interpolate(&mut self, cube: &[Term], level: usize) -> Result<Option<Cube>, Stop> {
         let (bounds, mut wider): (Cube, Cube) = cube.iter().partition(|literal| is_bound(literal));
         let after: Cube = bounds.iter().map(|bound| primed(*bound)).collect();
-        for _ in 0..=MAX_CASES.min(bounds.len()) {
+        for _ in 0..=bounds.len() {
             if let Entry::Blocked(core) = self.frames.entry(&wider, level)? {
                 return Ok(Some(core));
             }

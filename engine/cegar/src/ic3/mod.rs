@@ -8,7 +8,6 @@
 mod cube;
 mod frames;
 mod generalise;
-mod strengthen;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -25,15 +24,16 @@ use crate::unroll::Unrolling;
 use cube::{Cube, Predicates};
 use frames::{Entry, Frames};
 
-/// What lemmas are made of, besides the literals that projection gives.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Style {
-    /// The model's own atoms, where they suffice. They are finitely many, so they cannot diverge.
-    pub(crate) predicates: bool,
-    /// Farkas combinations, which find relations that the model does not mention.
-    pub(crate) interpolants: bool,
-    /// Whether they need only be inductive over several steps.
-    pub(crate) k_induction: bool,
+/// Which of the model's own atoms are added to a cube, for lemmas to be made of.
+///
+/// With few, cubes are wide and lemmas cheap. With more, the search is a predicate abstraction that
+/// falls back on projected bounds only where it is too coarse, and so resists counting forever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vocabulary {
+    None,
+    /// Those over the variables that the cube has.
+    Nearby,
+    All,
 }
 
 /// States that all lead to the goal.
@@ -43,71 +43,73 @@ struct Obligation {
     successor: Option<usize>,
 }
 
-/// What comes of trying to block a cube in the last frame.
-enum Outcome {
-    /// This lemma of that frame excludes it.
-    Blocked(Term),
-    /// The cubes of a path from an initial state into it.
-    Reached(Vec<Cube>),
-}
-
 struct Ic3<'a> {
     task: &'a Task<'a>,
-    style: Style,
+    vocabulary: Vocabulary,
     frames: Frames<'a>,
     predicates: Predicates,
+    /// Whether a blocked cube is taken up again in the next frame, which finds lemmas sooner.
+    looks_ahead: bool,
 }
 
-pub(crate) fn search(task: &Task, style: Style) -> Result<Answer, Stop> {
-    let predicates = if style.predicates { Predicates::of(task.machine()) } else { Predicates::default() };
-    let mut ic3 = Ic3 { task, style, frames: Frames::new(task), predicates };
-    if style.predicates {
+pub(crate) fn search(task: &Task, vocabulary: Vocabulary) -> Result<Answer, Stop> {
+    let (frames, predicates) = (Frames::new(task), Predicates::of(task.machine()));
+    let mut ic3 = Ic3 { task, vocabulary, frames, predicates, looks_ahead: true };
+    if vocabulary == Vocabulary::Nearby {
         ic3.frames.try_as_invariants(&ic3.predicates)?;
     }
-    if style.k_induction {
-        return ic3.strengthen();
-    }
-    loop {
-        if let Some(cubes) = ic3.block_goal()? {
-            return follow(task, &cubes);
+    match ic3.run()? {
+        // The frames show only that no trace is shorter than they are many.
+        Answer::Reached(trace) if trace.steps.len() > ic3.frames.top() => {
+            ic3.looks_ahead = false;
+            Ok(ic3.run().unwrap_or(Answer::Reached(trace)))
         }
-        if let Some(lemmas) = ic3.frames.advance()? {
-            return conclude(task, lemmas, Vec::new(), 0);
-        }
+        answer => Ok(answer),
     }
 }
 
 impl Ic3<'_> {
+    fn run(&mut self) -> Result<Answer, Stop> {
+        loop {
+            while let Some(model) = self.frames.goal_state()? {
+                if let Some(cubes) = self.block(self.cube_around(&model, self.task.machine().goal))? {
+                    return follow(self.task, &cubes);
+                }
+            }
+            if let Some(lemmas) = self.frames.advance()? {
+                return conclude(self.task, lemmas, 0);
+            }
+        }
+    }
+
     /// States around that of the model, each of which satisfies the formula for some step.
     fn cube_around(&self, model: &Model, formula: Term) -> Cube {
         let literals = project(model, formula, &|leaf| leaf.mentions(Leaves::NEXT.and(Leaves::LOCAL)));
-        cube::normal(self.predicates.holding_in(model).chain(literals))
+        let about = match self.vocabulary {
+            Vocabulary::None => Vec::new(),
+            Vocabulary::Nearby => Term::variables(literals.iter().copied()),
+            Vocabulary::All => Term::variables(self.task.machine().variables.iter().copied()),
+        };
+        cube::normal(self.predicates.holding_in(model, &about).chain(literals))
     }
 
-    /// Blocks the goal in the last frame, or gives the cubes of a path into it.
-    fn block_goal(&mut self) -> Result<Option<Vec<Cube>>, Stop> {
-        while let Some(model) = self.frames.goal_state()? {
-            if let Outcome::Reached(cubes) = self.block(self.cube_around(&model, self.task.machine().goal))? {
-                return Ok(Some(cubes));
-            }
-        }
-        Ok(None)
-    }
-
-    fn block(&mut self, cube: Cube) -> Result<Outcome, Stop> {
+    /// Blocks the cube in the last frame, or gives the cubes of a path from an initial state into it.
+    fn block(&mut self, cube: Cube) -> Result<Option<Vec<Cube>>, Stop> {
         let top = self.frames.top();
         let mut obligations = vec![Obligation { cube, successor: None }];
         let mut queue = BinaryHeap::from([(Reverse(top), 0)]);
-        loop {
-            let (Reverse(level), at) = queue.pop().expect("the first obligation is the last to go");
+        while let Some((Reverse(level), at)) = queue.pop() {
             let cube = &obligations[at].cube;
-            let (lemma, blocked_in) = match self.frames.blocker(cube).filter(|(_, known)| *known >= level) {
+            if cube.iter().copied().any(cube::is_overgrown) {
+                return Err(Stop::Stuck("the numbers in the lemmas grow without bound".into()));
+            }
+            let blocked_in = match self.frames.blocking_level(cube).filter(|known| *known >= level) {
                 Some(known) => known,
                 None => match self.frames.entry(cube, level)? {
                     Entry::Blocked(core) => self.learn(core, level)?,
                     Entry::Initial => {
                         let chain = std::iter::successors(Some(at), |at| obligations[*at].successor);
-                        return Ok(Outcome::Reached(chain.map(|at| obligations[at].cube.clone()).collect()));
+                        return Ok(Some(chain.map(|at| obligations[at].cube.clone()).collect()));
                     }
                     Entry::Step => {
                         let into = self.task.machine().step & primed(Term::all(cube.iter().copied()));
@@ -118,13 +120,11 @@ impl Ic3<'_> {
                     }
                 },
             };
-            if at == 0 {
-                return Ok(Outcome::Blocked(lemma));
-            }
-            if blocked_in < top {
+            if blocked_in < top && self.looks_ahead {
                 queue.push((Reverse(blocked_in + 1), at));
             }
         }
+        Ok(None)
     }
 }
 

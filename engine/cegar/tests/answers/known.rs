@@ -82,6 +82,13 @@ fn a_depth_bounds_the_search_and_proves_nothing() {
 }
 
 #[test]
+fn the_portfolio_gives_a_shortest_trace() {
+    let text = "model m\nvar n: int = 0\ntransition one { n := n + 1 }\ntransition five { n := n + 5 }\nlemma l: n != 42";
+    let Answer::Reached(trace) = &answers(system(text), Method::Cegar)[0] else { panic!("it is reached") };
+    assert_eq!(trace.steps.len(), 10);
+}
+
+#[test]
 fn a_relation_that_the_model_does_not_mention_is_found_and_is_needed() {
     let text = "(set-logic HORN) (declare-fun P (Real Real Real) Bool)
         (assert (forall ((n Real)) (=> (>= n 0.0) (P 0.0 0.0 n))))

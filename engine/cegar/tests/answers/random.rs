@@ -62,6 +62,9 @@ fn compare(count: u64, generate: impl Fn(u64) -> System, oracle: Oracle) {
             decision => decision.unwrap_or_else(|error| panic!("seed {seed}: {error}")).answers,
         };
         for ((answer, expected), property) in answers.iter().zip(expected).zip(&system.properties) {
+            if let Answer::Open(why) = answer {
+                eprintln!("seed {seed} {} {expected:?}: {why}", property.name);
+            }
             match (is_reached(answer), expected) {
                 (Some(found), Some(expected)) => {
                     assert_eq!(found, expected, "`{}` of seed {seed}", property.name);
