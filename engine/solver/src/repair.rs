@@ -12,6 +12,8 @@ use crate::simplex::Side;
 
 /// The relaxations that one search may solve.
 const MOST_TRIES: usize = 40;
+/// The longest value that a leaf is fixed at.
+const MOST_BITS: u64 = 256;
 
 /// Changes the leaves of the facts in `point` so that all hold, and says whether it could.
 pub(crate) fn repair(facts: &[Fact], point: &mut [Num], budget: &Budget) -> bool {
@@ -57,6 +59,8 @@ fn proposals(relaxation: &Relaxation, leaf: Leaf, others: &[Leaf]) -> Vec<Num> {
     let middle = low.as_ref().zip(high.as_ref()).map(|(low, high)| low.midpoint(high));
     all.extend([high.clone(), middle, low.clone()].into_iter().flatten());
     all.extend([&own / Num::int(2), &own + Num::ONE, &own - Num::ONE, own * Num::int(4)]);
+    // Each value is multiplied into the next, so their lengths can double at every level.
+    all.retain(|value| value.bits() <= MOST_BITS);
     let mut distinct = Vec::new();
     for value in all {
         let is_inside =
