@@ -1,6 +1,7 @@
 //! Side-by-side runs of polytick and other tools on the same questions.
 //!
-//! A tool to compare with is one module that implements [`Peer`].
+//! A tool to compare with is one module that implements [`Peer`]. [`Spacer`] is a contest under
+//! a time limit, and has a table of its own.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +9,7 @@ mod measure;
 mod peer;
 mod phaverlite;
 mod polytick;
+mod spacer;
 mod spin;
 mod table;
 
@@ -15,6 +17,7 @@ pub use measure::Measurement;
 pub use peer::{Answer, Case, Peer, PeerRun};
 pub use phaverlite::PhaverLite;
 pub use polytick::Polytick;
+pub use spacer::Spacer;
 pub use spin::Spin;
 pub use table::{Row, THREADS, header, summary};
 

@@ -1,5 +1,6 @@
 //! polytick, timed as a whole process.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,10 +29,15 @@ impl Polytick {
         Ok(Polytick(executable.context("cargo built no executable")?))
     }
 
+    pub(crate) fn command(&self, arguments: &[OsString], threads: usize) -> Command {
+        let mut command = Command::new(&self.0);
+        command.current_dir(root()).args(arguments).args(["--threads", &threads.to_string()]);
+        command
+    }
+
     /// Its best run on a case, which must give this answer.
     pub fn run(&self, case: &Case, threads: usize, answer: Answer) -> Result<Measurement> {
-        let mut command = Command::new(&self.0);
-        command.current_dir(root()).args(&case.arguments).args(["--threads", &threads.to_string()]);
+        let mut command = self.command(&case.arguments, threads);
         // Its warnings would bury the table, so they are shown only if it fails.
         let notes = tempfile::NamedTempFile::new()?;
         command.stderr(notes.reopen()?);

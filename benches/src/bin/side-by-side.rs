@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
-use polytick_benches::{Peer, PhaverLite, Polytick, Row, Spin, THREADS, header, summary};
+use polytick_benches::{Peer, PhaverLite, Polytick, Row, Spacer, Spin, THREADS, header, summary};
 
 /// Times polytick and a peer on the same cases, and prints a Markdown table.
 #[derive(Parser)]
@@ -14,9 +14,10 @@ struct Arguments {
     /// Only the cases whose names hold this text (repeatable)
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
-    /// The folder of PHAVerLite's ARCH-COMP 2022 package, which holds ACC, DISC and the others
+    /// The folder of PHAVerLite's ARCH-COMP 2022 package, which holds ACC, DISC and the others; or
+    /// for Spacer, a folder of `.smt2` files (repeatable)
     #[arg(long, value_name = "DIR")]
-    corpus: Option<PathBuf>,
+    corpus: Vec<PathBuf>,
     /// The executable to time [default: a fresh release build]
     #[arg(long, value_name = "PATH")]
     polytick: Option<PathBuf>,
@@ -26,14 +27,21 @@ struct Arguments {
 enum PeerName {
     Spin,
     Phaverlite,
+    Spacer,
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let mut peer: Box<dyn Peer> = match arguments.peer {
-        PeerName::Spin => Box::new(Spin::find()?),
-        PeerName::Phaverlite => {
-            Box::new(PhaverLite::find(&arguments.corpus.context("phaverlite needs `--corpus DIR`")?)?)
+    let is_picked =
+        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
+    let polytick = || arguments.polytick.as_deref().map_or_else(Polytick::build, Polytick::at);
+    let mut peer: Box<dyn Peer> = match (arguments.peer, &arguments.corpus[..]) {
+        (PeerName::Spin, _) => Box::new(Spin::find()?),
+        (PeerName::Phaverlite, [corpus]) => Box::new(PhaverLite::find(corpus)?),
+        (PeerName::Phaverlite, _) => bail!("phaverlite needs one `--corpus DIR`"),
+        (PeerName::Spacer, []) => bail!("spacer needs `--corpus DIR`"),
+        (PeerName::Spacer, folders) => {
+            return Spacer::find(folders, &is_picked)?.compare(&polytick()?, &mut std::io::stdout());
         }
     };
     let cases = peer.cases();
@@ -45,9 +53,7 @@ fn main() -> Result<()> {
             names.join(", ")
         );
     }
-    let is_picked =
-        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|text| name.contains(text));
-    let polytick = arguments.polytick.as_deref().map_or_else(Polytick::build, Polytick::at)?;
+    let polytick = polytick()?;
     let mut rows = Vec::new();
     print!("{}", header(peer.name()));
     for (position, case) in cases.iter().enumerate().filter(|(_, case)| is_picked(case.name)) {
