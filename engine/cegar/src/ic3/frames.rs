@@ -8,7 +8,7 @@ use ahash::AHashMap;
 use polytick_ir::{Local, Term, Type};
 use polytick_solver::{Model, Solver};
 
-use super::cube::{Cube, Predicates, clause, covers};
+use super::cube::{Cube, Predicates, clause, covers, is_overgrown};
 use crate::machine::primed;
 use crate::task::{Stop, Task};
 use crate::turns::lock;
@@ -116,6 +116,9 @@ impl<'a> Frames<'a> {
 
     /// How the cube is entered in a frame, from outside it. In frame 0 that is only by being initial.
     pub(super) fn entry(&mut self, cube: &[Term], level: usize) -> Result<Entry, Stop> {
+        if cube.iter().copied().any(is_overgrown) {
+            return Err(Stop::Stuck("the numbers in the lemmas grow without bound".into()));
+        }
         let (after, restart) = (self.prime(cube), self.restart());
         let stepping = cube.iter().filter(|_| level > 0).map(|literal| !*literal);
         let outside: Vec<_> = stepping.chain([restart]).collect();

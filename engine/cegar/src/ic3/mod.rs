@@ -100,9 +100,6 @@ impl Ic3<'_> {
         let mut queue = BinaryHeap::from([(Reverse(top), 0)]);
         while let Some((Reverse(level), at)) = queue.pop() {
             let cube = &obligations[at].cube;
-            if cube.iter().copied().any(cube::is_overgrown) {
-                return Err(Stop::Stuck("the numbers in the lemmas grow without bound".into()));
-            }
             let blocked_in = match self.frames.blocking_level(cube).filter(|known| *known >= level) {
                 Some(known) => known,
                 None => match self.frames.entry(cube, level)? {
