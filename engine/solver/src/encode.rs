@@ -72,6 +72,7 @@ impl Solver {
     pub(crate) fn add_variable(&mut self, term: Term) -> Lit {
         self.relevance.add_variable();
         self.atoms.push(None);
+        self.is_defined.extend([false; 2]);
         self.terms.push(term);
         self.sat.add_variable()
     }
@@ -80,10 +81,27 @@ impl Solver {
         self.is_refuted |= !self.sat.add_clause(clause);
     }
 
-    /// Adds a clause that has to be met wherever its first literal is false and relevant.
+    /// Notes a clause that has to be met wherever its first literal is false and relevant.
     pub(crate) fn add_definition(&mut self, clause: &[Lit]) {
-        self.add_clause(clause);
         self.relevance.add_need(!clause[0], &clause[1..]);
+    }
+
+    /// Adds the clauses for what these literals imply. Most connectives occur with one sign only,
+    /// and the clauses for the other would be propagated in vain.
+    pub(crate) fn define(&mut self, lits: &[Lit]) {
+        let (mut open, mut clause) = (lits.to_vec(), Vec::new());
+        while let Some(lit) = open.pop() {
+            if std::mem::replace(&mut self.is_defined[lit.index()], true) {
+                continue;
+            }
+            for goal in self.relevance.needs(lit) {
+                clause.clear();
+                clause.extend(self.relevance.goal(goal));
+                open.extend(&clause);
+                clause.push(!lit);
+                self.add_clause(&clause);
+            }
+        }
     }
 
     /// Adds the clauses for a formula, and for the terms in it that need a definition.
@@ -112,6 +130,7 @@ impl Solver {
             };
             self.add_clause(&clause);
             self.relevance.add_root(&clause);
+            self.define(&clause);
         }
     }
 

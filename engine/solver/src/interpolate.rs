@@ -58,8 +58,8 @@ pub fn farkas(literals: &[Term]) -> Option<Vec<Num>> {
 }
 
 /// A formula over the leaves common to two conjunctions of literals, which follows from the first
-/// and contradicts the second. `None` if they are consistent, or no short one is found.
-pub fn interpolant(a: &[Term], b: &[Term]) -> Option<Term> {
+/// and contradicts the second. `None` if they are consistent, or no short one is found in time.
+pub fn interpolant(a: &[Term], b: &[Term], budget: &Budget) -> Option<Term> {
     if let Some(inequality) = separating_inequality(a, b) {
         return Some(inequality);
     }
@@ -67,7 +67,7 @@ pub fn interpolant(a: &[Term], b: &[Term]) -> Option<Term> {
     Term::walk(b.iter().copied(), Leaves::ANY, |part| _ = shared.insert(part));
     let whole = Term::all(a.iter().copied());
     let [mut first, mut second] = [whole, Term::all(b.iter().copied())].map(|side| {
-        let mut solver = Solver::new(&UNLIMITED);
+        let mut solver = Solver::new(budget);
         solver.assert(side);
         solver
     });

@@ -45,6 +45,10 @@ impl Relevance {
         *needs = if needs.start == needs.end { id } else { needs.start }..id + 1;
     }
 
+    pub fn needs(&self, lit: Lit) -> Range<u32> {
+        self.needs[lit.index()].clone()
+    }
+
     pub fn add_root(&mut self, goal: &[Lit]) {
         let id = self.store(goal);
         self.roots.push(id);

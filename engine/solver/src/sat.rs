@@ -63,14 +63,19 @@ struct Watch {
     blocker: Lit,
 }
 
-#[derive(Clone, Copy)]
-struct Clause {
-    start: u32,
-    end: u32,
-    /// The number of levels in it when it was learnt; 0 if it was given.
-    glue: u32,
-    /// The last conflict that it took part in.
-    used: u64,
+// A clause is these words and then its literals, all in one place for the cache's sake.
+const LENGTH: usize = 0;
+/// Where the last search for a new watch ended.
+const RESUME: usize = 1;
+/// The number of levels in it when it was learnt; 0 if it was given.
+const GLUE: usize = 2;
+/// The last conflict that it took part in, modulo the word.
+const USED: usize = 3;
+const HEADER: usize = 4;
+
+fn literals(arena: &[u32], clause: u32) -> &[u32] {
+    let words = &arena[clause as usize..];
+    &words[HEADER..][..words[LENGTH] as usize]
 }
 
 #[derive(Default)]
@@ -86,8 +91,9 @@ pub(crate) struct Sat {
     propagated: usize,
     /// By literal, the clauses to visit when it becomes false.
     watches: Vec<Vec<Watch>>,
-    clauses: Vec<Clause>,
-    arena: Vec<Lit>,
+    /// Where each clause starts in the arena.
+    clauses: Vec<u32>,
+    arena: Vec<u32>,
     /// A clause that is false, after a failure; what was learnt from it, after `analyse`.
     pub conflict: Vec<Lit>,
     pub conflicts: u64,
@@ -178,15 +184,15 @@ impl Sat {
 
     /// Watches the first two literals, and gives the reason that the clause is for the first.
     fn attach(&mut self, lits: &[Lit], glue: u32) -> Reason {
-        let clause = if lits.len() == 2 { BINARY } else { self.clauses.len() as u32 };
+        let clause = if lits.len() == 2 { BINARY } else { self.arena.len() as u32 };
         self.watches[lits[0].index()].push(Watch { clause, blocker: lits[1] });
         self.watches[lits[1].index()].push(Watch { clause, blocker: lits[0] });
         if clause == BINARY {
             return Reason::Binary(lits[1]);
         }
-        let start = self.arena.len() as u32;
-        self.arena.extend(lits);
-        self.clauses.push(Clause { start, end: self.arena.len() as u32, glue, used: self.conflicts });
+        self.clauses.push(clause);
+        self.arena.extend([lits.len() as u32, 2, glue, self.conflicts as u32]);
+        self.arena.extend(lits.iter().map(|lit| lit.0));
         self.disposable += usize::from(glue > LASTING_GLUE);
         Reason::Clause(clause)
     }
@@ -197,12 +203,22 @@ impl Sat {
             let falsified = !*lit;
             self.propagated += 1;
             let mut watches = take(&mut self.watches[falsified.index()]);
-            let mut is_consistent = true;
-            watches.retain_mut(|watch| {
-                self.value(watch.blocker) == Some(true)
-                    || !is_consistent
-                    || self.visit(falsified, watch, &mut is_consistent)
-            });
+            let (mut kept, mut next, mut is_consistent) = (0, 0, true);
+            while is_consistent && next < watches.len() {
+                let mut watch = watches[next];
+                next += 1;
+                if self.value(watch.blocker) != Some(true) {
+                    if watch.clause != BINARY && self.move_watch(falsified, &mut watch) {
+                        continue;
+                    }
+                    is_consistent = self.force(falsified, watch);
+                }
+                watches[kept] = watch;
+                kept += 1;
+            }
+            if kept < next {
+                watches.drain(kept..next);
+            }
             self.watches[falsified.index()] = watches;
             if !is_consistent {
                 return false;
@@ -211,35 +227,42 @@ impl Sat {
         true
     }
 
-    /// Whether the watch stays with the falsified literal.
-    #[inline]
-    fn visit(&mut self, falsified: Lit, watch: &mut Watch, is_consistent: &mut bool) -> bool {
-        let pair = [watch.blocker, falsified];
-        let (lits, reason) = if watch.clause == BINARY {
-            (&pair[..], Reason::Binary(falsified))
-        } else {
-            let Clause { start, end, .. } = self.clauses[watch.clause as usize];
-            let lits = &mut self.arena[start as usize..end as usize];
-            if lits[0] == falsified {
-                lits.swap(0, 1);
-            }
-            watch.blocker = lits[0];
-            if self.values[lits[0].index()] == Some(true) {
-                return true;
-            }
-            if let Some(at) = lits[2..].iter().position(|lit| self.values[lit.index()] != Some(false)) {
-                lits.swap(1, at + 2);
-                self.watches[lits[1].index()].push(*watch);
+    /// Makes the other watched literal the blocker, and says whether the clause has found a
+    /// literal to watch in place of the falsified one.
+    #[inline(always)]
+    fn move_watch(&mut self, falsified: Lit, watch: &mut Watch) -> bool {
+        let (header, rest) = self.arena[watch.clause as usize..].split_at_mut(HEADER);
+        let lits = &mut rest[..header[LENGTH] as usize];
+        watch.blocker = Lit(lits[0] ^ lits[1] ^ falsified.0);
+        if self.values[watch.blocker.index()] == Some(true) {
+            return false;
+        }
+        (lits[0], lits[1]) = (watch.blocker.0, falsified.0);
+        let resume = header[RESUME] as usize;
+        let is_fit = |at: &usize| self.values[lits[*at] as usize] != Some(false);
+        let Some(at) = (resume..lits.len()).find(is_fit).or_else(|| (2..resume).find(is_fit)) else {
+            return false;
+        };
+        header[RESUME] = at as u32;
+        lits.swap(1, at);
+        self.watches[lits[1] as usize].push(*watch);
+        true
+    }
+
+    /// Makes the blocker true, since the rest of its clause is false. False if it cannot be.
+    #[inline(always)]
+    fn force(&mut self, falsified: Lit, Watch { clause, blocker }: Watch) -> bool {
+        match (self.value(blocker), clause) {
+            (Some(true), _) => {}
+            (None, BINARY) => self.assign(blocker, Reason::Binary(falsified)),
+            (None, _) => self.assign(blocker, Reason::Clause(clause)),
+            (Some(false), _) => {
+                let pair = [blocker.0, falsified.0];
+                let lits = if clause == BINARY { &pair } else { literals(&self.arena, clause) };
+                self.conflict.clear();
+                self.conflict.extend(lits.iter().copied().map(Lit));
                 return false;
             }
-            (&*lits, Reason::Clause(watch.clause))
-        };
-        if self.values[watch.blocker.index()].is_none() {
-            self.assign(watch.blocker, reason);
-        } else {
-            self.conflict.clear();
-            self.conflict.extend(lits);
-            *is_consistent = false;
         }
         true
     }
@@ -250,10 +273,7 @@ impl Sat {
         match self.reasons[variable] {
             Reason::Decision => None,
             Reason::Binary(other) => (at == 0).then_some(other),
-            Reason::Clause(clause) => {
-                let Clause { start, end, .. } = self.clauses[clause as usize];
-                self.arena[start as usize + 1..end as usize].get(at).copied()
-            }
+            Reason::Clause(clause) => literals(&self.arena, clause).get(at + 1).copied().map(Lit),
         }
     }
 
@@ -291,7 +311,7 @@ impl Sat {
                 break;
             }
             if let Reason::Clause(clause) = self.reasons[variable] {
-                self.clauses[clause as usize].used = self.conflicts;
+                self.arena[clause as usize + USED] = self.conflicts as u32;
             }
             causes.extend((0..).map_while(|at| self.cause(variable, at)));
         }
@@ -360,28 +380,33 @@ impl Sat {
     /// Drops satisfied clauses, and the learnt ones beyond `keep` that have been idle longest.
     /// The level must be 0, and propagation complete.
     pub fn reduce(&mut self, keep: usize) {
-        let mut uses: Vec<_> =
-            self.clauses.iter().filter(|c| c.glue > LASTING_GLUE).map(|c| c.used).collect();
-        uses.sort_unstable();
-        let oldest = uses.len().checked_sub(keep).map_or(0, |at| uses[at]);
+        let (arena, now) = (take(&mut self.arena), self.conflicts as u32);
+        let word = |clause: u32, at: usize| arena[clause as usize + at];
+        let age =
+            |clause: u32| (word(clause, GLUE) > LASTING_GLUE).then(|| now.wrapping_sub(word(clause, USED)));
+        let mut ages: Vec<_> = self.clauses.iter().filter_map(|clause| age(*clause)).collect();
+        ages.sort_unstable();
+        let oldest = ages.get(keep).copied().unwrap_or(u32::MAX);
         for (lit, watches) in self.watches.iter_mut().enumerate() {
             let is_open = |lit: usize| self.values[lit].is_none();
             watches.retain(|watch| watch.clause == BINARY && is_open(lit) && is_open(watch.blocker.index()));
         }
-        let (arena, mut lits) = (take(&mut self.arena), Vec::new());
+        let mut lits = Vec::new();
         self.disposable = 0;
         for clause in take(&mut self.clauses) {
             lits.clear();
             lits.extend(
-                arena[clause.start as usize..clause.end as usize]
+                literals(&arena, clause)
                     .iter()
-                    .filter(|lit| self.value(**lit) != Some(false)),
+                    .copied()
+                    .map(Lit)
+                    .filter(|lit| self.value(*lit) != Some(false)),
             );
-            if (clause.glue <= LASTING_GLUE || clause.used >= oldest)
+            if age(clause).is_none_or(|age| age <= oldest)
                 && lits.iter().all(|lit| self.value(*lit).is_none())
-                && let Reason::Clause(kept) = self.attach(&lits, clause.glue)
+                && let Reason::Clause(kept) = self.attach(&lits, word(clause, GLUE))
             {
-                self.clauses[kept as usize].used = clause.used;
+                self.arena[kept as usize + USED] = word(clause, USED);
             }
         }
     }

@@ -185,10 +185,10 @@ impl Simplex {
         }
     }
 
-    /// Adds a bound, and says whether it is tighter than the one before.
-    pub fn restrict(&mut self, x: u32, side: Side, value: &Delta, reason: u32) -> Result<bool, Failure> {
+    /// Adds a bound, unless there is one as tight.
+    pub fn restrict(&mut self, x: u32, side: Side, value: &Delta, reason: u32) -> Result<(), Failure> {
         if self.bound(x, side).is_some_and(|old| !side.beyond(&old.value, value)) {
-            return Ok(false);
+            return Ok(());
         }
         if let Some(other) = self.bound(x, side.opposite()).filter(|other| side.beyond(&other.value, value)) {
             self.conflict = vec![(other.reason, Num::ONE), (reason, Num::ONE)];
@@ -208,7 +208,7 @@ impl Simplex {
                 self.shift(x, &change);
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     fn derive_row(&mut self, x: u32) {

@@ -61,6 +61,8 @@ pub struct Solver {
     /// By propositional variable.
     pub(crate) terms: Vec<Term>,
     pub(crate) atoms: Vec<Option<Atom>>,
+    /// By literal, whether the clauses for what it implies are there.
+    pub(crate) is_defined: Vec<bool>,
     /// By variable of the simplex.
     pub(crate) quantities: Vec<Quantity>,
     pub(crate) monomials: AHashMap<Term, u32>,
@@ -77,6 +79,8 @@ pub struct Solver {
 
     pub(crate) proof: Option<Vec<Step>>,
     conflict_limit: Option<u64>,
+    /// The last call ended at the conflict limit, so the next is likely to go on with its question.
+    was_cut_short: bool,
     /// The number of learnt clauses at which half are dropped.
     room: usize,
     /// The temporary clauses since satisfied clauses were last dropped.
@@ -105,6 +109,7 @@ impl Solver {
             literals: AHashMap::new(),
             terms: Vec::new(),
             atoms: Vec::new(),
+            is_defined: Vec::new(),
             quantities: Vec::new(),
             monomials: AHashMap::new(),
             sums: AHashMap::new(),
@@ -118,6 +123,7 @@ impl Solver {
             has_foreign_terms: false,
             proof: None,
             conflict_limit: None,
+            was_cut_short: false,
             room: 4000,
             retired: 0,
             core: Vec::new(),
@@ -170,10 +176,14 @@ impl Solver {
     fn check_under(&mut self, assumptions: &[Term], switch: Option<Lit>) -> Answer {
         let mut assumed: Vec<_> = assumptions.iter().map(|formula| self.literal(*formula)).collect();
         assumed.extend(switch);
+        self.define(&assumed);
         self.add_pending();
         self.core.clear();
-        self.sat.activity.start_call();
+        if !self.was_cut_short {
+            self.sat.activity.start_call();
+        }
         let answer = self.search(&assumed).unwrap_or_else(Answer::Unknown);
+        self.was_cut_short = answer == Answer::Unknown(Doubt::Limit);
         if answer == Answer::Unsat && !self.is_refuted {
             let failed = assumed[self.sat.level()];
             let mut blamed = self.sat.decisions_behind(failed);

@@ -20,16 +20,16 @@ fn z3(problems: &[Vec<Term>]) -> Vec<String> {
         writeln!(file, "(push)\n{script}(pop)").unwrap();
     }
     file.rewind().unwrap();
-    let output = Command::new("z3").args(["-in", "-t:100"]).stdin(file).output().expect("the tests need z3");
+    let output =
+        Command::new("z3").args(["-in", "-t:200", "-T:60"]).stdin(file).output().expect("the tests need z3");
     let answers: Vec<_> = String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect();
     assert_eq!(answers.len(), problems.len(), "{answers:?}");
     answers
 }
 
-fn agrees_with_z3(logic: Logic, count: u64, most_unknown: usize) {
-    let sizes = if logic == Logic::Products { 3..12 } else { 6..24 };
-    let problems: Vec<_> = (0..count).map(|seed| Formulas::new(logic, seed).several(sizes.clone())).collect();
-    let mut counts = [0; 3];
+fn agrees_with_z3(logic: Logic, most_unknown: usize) {
+    let problems: Vec<_> = (0..300).map(|seed| Formulas::new(logic, seed).several(6..24)).collect();
+    let (mut counts, mut undecided) = ([0; 3], 0);
     for (problem, theirs) in problems.iter().zip(z3(&problems)) {
         let (at, opposite) = match decide(problem) {
             Answer::Sat => (0, "unsat"),
@@ -38,33 +38,46 @@ fn agrees_with_z3(logic: Logic, count: u64, most_unknown: usize) {
         };
         assert_ne!(theirs, opposite, "{problem:?}");
         counts[at] += 1;
+        undecided += usize::from(theirs == "unknown");
     }
+    assert!(undecided < problems.len() / 4, "z3 left {undecided} open");
     assert!(counts[0] > 20 && counts[1] > 20 && counts[2] <= most_unknown, "{counts:?}");
 }
 
 #[test]
 fn reals() {
-    agrees_with_z3(Logic::Reals, 300, 0);
+    agrees_with_z3(Logic::Reals, 0);
 }
 
 #[test]
 fn integers() {
-    agrees_with_z3(Logic::Integers, 300, 0);
+    agrees_with_z3(Logic::Integers, 0);
 }
 
 #[test]
 fn reals_with_integers() {
-    agrees_with_z3(Logic::Mixed, 300, 3);
+    agrees_with_z3(Logic::Mixed, 3);
 }
 
 #[test]
 fn functions() {
-    agrees_with_z3(Logic::Functions, 300, 3);
+    agrees_with_z3(Logic::Functions, 3);
 }
 
+/// z3 can overrun its own limits on products, so each is put to a process that has our deadline.
 #[test]
 fn products() {
-    agrees_with_z3(Logic::Products, 200, 65);
+    let (mut solved, mut refuted) = (0, 0);
+    for problem in (0..200).map(|seed| Formulas::new(Logic::Products, seed).several(3..12)) {
+        let answer = decide(&problem);
+        if answer == Answer::Unsat {
+            let theirs = External::new("z3").refute(&problem, &BUDGET.within(Duration::from_millis(300)));
+            assert_ne!(theirs.unwrap(), Answer::Sat, "{problem:?}");
+            refuted += 1;
+        }
+        solved += usize::from(answer == Answer::Sat);
+    }
+    assert!(solved > 90 && refuted > 30, "{solved} {refuted}");
 }
 
 #[test]

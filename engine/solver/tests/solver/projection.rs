@@ -100,7 +100,7 @@ fn interpolants_separate_and_certificates_sum_to_a_falsehood() {
             assert!(sum.as_number().is_some_and(|sum| *sum > Num::ZERO || is_strict && sum.is_zero()));
             certificates += 1;
         }
-        match interpolant(&a, &b) {
+        match interpolant(&a, &b, &polytick_search::Budget::default()) {
             Some(between) => {
                 assert_eq!(decide(&[Term::all(a), !between]), Answer::Unsat);
                 assert_eq!(decide(&[Term::all(b), between]), Answer::Unsat);
