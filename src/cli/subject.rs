@@ -16,8 +16,8 @@ pub struct Subject {
     pub path: PathBuf,
     /// With the start that was asked for.
     pub system: System,
-    /// With the model's own start.
-    declared: System,
+    /// With the model's own start, if that is another.
+    declared: Option<System>,
     pub script: Option<Script>,
     /// What a replay needs in order to arrive at the same system.
     pub inputs: Inputs,
@@ -42,8 +42,8 @@ impl Subject {
         let scope = scope(&model.system, &inputs);
         let mut subject = Subject {
             path: options.model.clone(),
-            system: model.system.clone(),
-            declared: model.system,
+            declared: (model.init.is_some() || inputs.from.is_some()).then(|| model.system.clone()),
+            system: model.system,
             script: model.script,
             inputs,
             scope,
@@ -62,7 +62,7 @@ impl Subject {
     }
 
     pub fn notation(&self) -> Notation<'_> {
-        Notation::restarted(&self.declared, &self.system)
+        Notation::restarted(self.declared.as_ref().unwrap_or(&self.system), &self.system)
     }
 
     /// How the model's language writes conditions.

@@ -6,11 +6,12 @@
 
 use ahash::{AHashMap, AHashSet};
 use polytick_ir::{Binder, Kind, Leaves, Local, Num, Term, Type, TypeKind, descend};
+use polytick_search::Budget;
 
 use crate::binders::{Fresh, clauses, has_binder, literal_values, locals, within};
 use crate::family::Family;
 use crate::flatten::Flattener;
-use crate::places::{is_scalar_place, prefixes};
+use crate::places::{exists, is_scalar_place, prefixes, root};
 
 /// A universal over this few values is spelled out.
 const MAX_SPELLED_OUT: i64 = 6;
@@ -21,6 +22,7 @@ const MAX_INSTANCES: usize = 20_000;
 pub(crate) struct Grounder<'a> {
     family: &'a Family<'a>,
     fresh: &'a Fresh,
+    budget: &'a Budget,
     premises: Vec<Term>,
     witnesses: AHashMap<(Term, bool), Local>,
     /// The indices that are mentioned, by the type that tells their kind of array or sequence.
@@ -33,13 +35,19 @@ pub(crate) struct Grounder<'a> {
 }
 
 impl<'a> Grounder<'a> {
-    pub(crate) fn new(family: &'a Family<'a>, fresh: &'a Fresh, premises: &[Term]) -> Grounder<'a> {
+    pub(crate) fn new(
+        family: &'a Family<'a>,
+        fresh: &'a Fresh,
+        budget: &'a Budget,
+        premises: &[Term],
+    ) -> Grounder<'a> {
         let mut flat = Flattener::new(fresh);
         let premises = premises.iter().map(|premise| Term::all(clauses(flat.flatten(*premise)))).collect();
         let (witnesses, done) = Default::default();
         Grounder {
             family,
             fresh,
+            budget,
             premises,
             witnesses,
             indices: Vec::new(),
@@ -52,7 +60,7 @@ impl<'a> Grounder<'a> {
 
     /// Weaker premises with no quantifier, then what the types say of the places in them. The first
     /// `seeds` premises say which indices matter. Each later call reaches further. `None` if a sum
-    /// over an open range, or the like, cannot be put so.
+    /// over an open range, or the like, cannot be put so, or if the budget runs out.
     pub(crate) fn round(&mut self, seeds: usize) -> Option<Vec<Term>> {
         let is_first = self.done.is_empty();
         if is_first {
@@ -79,6 +87,10 @@ impl<'a> Grounder<'a> {
         }
         if let Some(known) = self.done.get(&(condition, wanted)) {
             return *known;
+        }
+        if self.budget.check().is_err() {
+            self.is_expressible = false;
+            return Term::bool(true);
         }
         let ground = descend(|| match (condition.kind(), wanted) {
             (Kind::Not(opposite), _) => self.ground(*opposite, !wanted),
@@ -128,9 +140,6 @@ impl<'a> Grounder<'a> {
         if self.instances > MAX_INSTANCES {
             return Vec::new();
         }
-        if let Some(values) = literal_values(local.ty, MAX_SPELLED_OUT) {
-            return values;
-        }
         // Each place whose index is the local plus something that is not bound.
         let mut patterns = Vec::new();
         let mut bound = vec![local.id];
@@ -171,6 +180,12 @@ impl<'a> Grounder<'a> {
                 || patterns.iter().all(|(kind, offset)| self.indices.contains(&(*kind, *value + *offset)))
         });
         values.retain(|value| value.ty().is_integer() && local.ty.is_numeric());
+        // Literal indices beside arbitrary ones cost a case for each pair, so they come second.
+        let wants_all = values.is_empty()
+            || patterns.is_empty()
+            || self.reaches_out
+            || values.iter().any(|value| value.as_number().is_some());
+        values.extend(literal_values(local.ty, MAX_SPELLED_OUT).filter(|_| wants_all).into_iter().flatten());
         values.sort_by_key(|value| value.order());
         values.dedup();
         values
@@ -211,14 +226,10 @@ impl<'a> Grounder<'a> {
                     }
                     _ => place.ty(),
                 };
-                let exists = prefixes(place).map(|part| match part.kind() {
-                    Kind::Select(whole, at) => within(whole.positions(), *at),
-                    Kind::Field(whole, tag, _) => whole.is(*tag),
-                    _ => Term::bool(true),
-                });
+                let is_there = exists(root(place), root(place), place);
                 facts.push(
                     Flattener::new(self.fresh)
-                        .flatten(self.family.fixed(Term::all(exists).implies(within(bounds, place)))),
+                        .flatten(self.family.fixed(is_there.implies(within(bounds, place)))),
                 );
             });
             open.extend(&facts[known..]);

@@ -11,13 +11,14 @@ use std::time::{Duration, Instant};
 
 use ahash::AHashSet;
 use polytick_ir::{Claim, Instance, Remark, Span, Term, Trace};
+use polytick_polyhedra::Union;
 use polytick_search::Crew;
 
-use crate::search::{Effort, Precision, Search};
+use crate::search::{Effort, Fence, Precision, Search};
 use crate::slots::Discrete;
 use crate::vacuity::vacuity;
 use crate::watch::{Board, Homecoming, Lookout, lock};
-use crate::{Direction, Failure, Space};
+use crate::{Direction, Failure, Region, Space};
 
 /// A turn lasts this long, plus a twentieth of the time so far.
 const SHORTEST_TURN: Duration = Duration::from_micros(500);
@@ -90,6 +91,8 @@ struct Portfolio<'a> {
     hulls: Option<Forward<'a>>,
     exact: Option<Forward<'a>>,
     hulls_are_unsupported: bool,
+    /// What the first complete pass of hulls found, and the fence around that.
+    envelope: Option<(Region, Arc<Fence>)>,
     /// One for each property, in the order of their turns.
     backward: VecDeque<(usize, Search<'a>)>,
     not_backward: Vec<usize>,
@@ -124,6 +127,7 @@ pub fn decide(
         hulls: None,
         exact: None,
         hulls_are_unsupported: false,
+        envelope: None,
         backward: VecDeque::new(),
         seeds_refused: 0,
         not_backward: Vec::new(),
@@ -219,25 +223,43 @@ impl<'a> Portfolio<'a> {
         self.exact_states.extend(lock(&forward.lookout.spurious).1.drain());
         // Hulls may stray into what no run reaches, so only an exact search may give up on a model.
         self.hulls_are_unsupported = matches!(outcome, Err(Failure::Unsupported(_)));
-        self.hulls =
-            (!forward.lookout.hopeful().is_empty() && !self.hulls_are_unsupported).then_some(forward);
-        if self.hulls_are_unsupported { Ok(()) } else { outcome }
+        if self.hulls_are_unsupported {
+            return Ok(());
+        }
+        // The first pass runs to its end even if it proves nothing: it bounds the backward searches,
+        // which would otherwise chase values that no run has, such as negative clocks.
+        if outcome? && self.envelope.is_none() && !self.board.open().is_empty() {
+            let region = forward.search.region();
+            let around = |sets: &Union| sets.pieces().iter().cloned().reduce(|a, b| a.constraint_hull(&b));
+            let fence = self.board.space.guarded(|| {
+                Ok(region
+                    .parts()
+                    .filter_map(|(discrete, sets)| Some((discrete.clone(), around(sets)?)))
+                    .collect())
+            })?;
+            self.envelope = Some((region, Arc::new(fence)));
+            self.backward.clear();
+        }
+        self.hulls = (!forward.lookout.hopeful().is_empty() || self.envelope.is_none()).then_some(forward);
+        Ok(())
     }
 
     fn exact_turn(&mut self, until: Instant) -> Result<(), Failure> {
         let mut forward = self.exact.take().unwrap_or_else(|| self.forward(Precision::Exact));
         let outcome = self.forward_turn(&mut forward, until);
         self.exact = Some(forward);
-        outcome
+        outcome.map(drop)
     }
 
+    /// Says whether the search is complete.
     fn forward_turn(
         &mut self,
         Forward { search, lookout }: &mut Forward,
         until: Instant,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let (space, open) = (self.board.space, self.board.open().len());
-        if search.run(lookout, self.job.crew, Some(until))? {
+        let is_complete = search.run(lookout, self.job.crew, Some(until))?;
+        if is_complete {
             let invariant = self.job.certify.then(|| space.invariant(space.condition(&search.region())));
             lookout
                 .hopeful()
@@ -248,7 +270,7 @@ impl<'a> Portfolio<'a> {
         if self.board.open().len() < open {
             self.effort = Some(search.effort());
         }
-        Ok(())
+        Ok(is_complete)
     }
 
     /// `seeds` is how many discrete states may be tried to start a search.
@@ -262,7 +284,8 @@ impl<'a> Portfolio<'a> {
             match space.guarded(|| space.about_to_answer(goal, seeds)) {
                 Ok(sets) => self.backward.push_front((
                     goal,
-                    Search::new(space, Direction::Backward, Precision::Exact, sets, self.job.crew),
+                    Search::new(space, Direction::Backward, Precision::Exact, sets, self.job.crew)
+                        .within(self.envelope.as_ref().map(|(_, fence)| fence.clone())),
                 )),
                 Err(Failure::Unsupported(_)) => self.seeds_refused = seeds,
                 Err(failure) => return Err(failure),
@@ -270,10 +293,12 @@ impl<'a> Portfolio<'a> {
         }
         let Some((goal, mut search)) = self.backward.pop_front() else { return Ok(()) };
         match search.run(&Homecoming { board, goal }, self.job.crew, Some(until)) {
-            Ok(true) => board.settle(
-                goal,
-                Answer::Never(self.job.certify.then(|| space.invariant(!space.condition(&search.region())))),
-            ),
+            Ok(true) => {
+                let inside = || Term::all(self.envelope.iter().map(|(region, _)| space.condition(region)));
+                let invariant =
+                    self.job.certify.then(|| space.invariant(inside() & !space.condition(&search.region())));
+                board.settle(goal, Answer::Never(invariant));
+            }
             Ok(false) => {}
             Err(Failure::Unsupported(_)) => self.not_backward.push(goal),
             Err(failure) => return Err(failure),

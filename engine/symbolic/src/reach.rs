@@ -70,7 +70,8 @@ impl Observer for Gatherer<'_> {
     }
 }
 
-/// The states that any number of steps join to a region, exactly, or as many as the budget allows.
+/// The states that any number of steps join to a region, exactly. Of a search that the budget ends,
+/// only the effort is reported.
 pub fn reach(space: &Space, from: &Region, direction: Direction, crew: &Crew) -> Result<Reached, Failure> {
     let mut search = Search::new(space, direction, Precision::Exact, space.admissible(from)?.sets(), crew);
     let gatherer = Gatherer { space, direction, found: Mutex::default() };

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use ahash::{AHashSet, RandomState};
+use ahash::{AHashMap, AHashSet, RandomState};
 use dashmap::DashMap;
 use polytick_ir::Num;
 use polytick_polyhedra::{Constraint, Examiner, Jump, Polyhedron, Union};
@@ -36,6 +36,9 @@ pub(crate) enum Precision {
     Exact,
     HullsBut(AHashSet<Discrete>),
 }
+
+/// For each discrete state that a run may reach, a polyhedron around all that it may reach there.
+pub(crate) type Fence = AHashMap<Discrete, Polyhedron>;
 
 /// How a set was come to, the last step first.
 pub(crate) struct Trail {
@@ -141,6 +144,7 @@ struct Shared<'a> {
     space: &'a Space<'a>,
     direction: Direction,
     precision: Precision,
+    fence: Option<Arc<Fence>>,
     buckets: DashMap<Discrete, Arc<Bucket>, RandomState>,
     regions: AtomicU64,
     steps: AtomicU64,
@@ -170,11 +174,17 @@ impl<'a> Search<'a> {
     ) -> Self {
         let (buckets, regions, steps) = Default::default();
         Search {
-            shared: Shared { space, direction, precision, buckets, regions, steps },
+            shared: Shared { space, direction, precision, fence: None, buckets, regions, steps },
             tasks: from.into_iter().map(|(discrete, set)| Task::Enter(discrete, set)).collect(),
             lanes: (0..crew.threads()).map(|_| Lane::default()).collect(),
             depth: 0,
         }
+    }
+
+    /// The same search, which leaves out whatever lies outside a fence.
+    pub(crate) fn within(mut self, fence: Option<Arc<Fence>>) -> Self {
+        self.shared.fence = fence;
+        self
     }
 
     /// Goes on until the search is complete, which it then says, or the observer or the clock stops it.
@@ -368,6 +378,7 @@ impl Shared<'_> {
         observer: &impl Observer,
     ) -> Result<(), Failure> {
         self.steps.fetch_add(u64::from(step.is_some()), Relaxed);
+        let Some(set) = self.fenced(bucket, set) else { return Ok(()) };
         let trail = || {
             Arc::new(Trail {
                 mode: bucket.mode.clone(),
@@ -400,6 +411,13 @@ impl Shared<'_> {
             }
         }
         Ok(())
+    }
+
+    fn fenced(&self, bucket: &Bucket, set: Polyhedron) -> Option<Polyhedron> {
+        match &self.fence {
+            Some(fence) => set.intersection(fence.get(&bucket.mode.discrete)?),
+            None => Some(set),
+        }
     }
 
     /// Takes what is waiting into the hull, and lets time pass from there.
@@ -455,7 +473,7 @@ impl Shared<'_> {
         }
         let closure = self.space.closure(&bucket.mode, Reached::new(entry), self.direction)?;
         let mut nodes = Vec::new();
-        for Reached { set, .. } in closure.settled {
+        for set in closure.settled.into_iter().filter_map(|reached| self.fenced(bucket, reached.set)) {
             let mut contents = bucket.lock();
             if contents.nodes.iter().rev().any(|node| node.set.contains(&set)) {
                 continue;

@@ -15,12 +15,13 @@ pub(crate) fn vacuity(space: &Space, search: &Search) -> Result<Vec<Remark>, Fai
         Claim::Always { premise: Some(premise), .. } => Some((lemma, premise)),
         _ => None,
     });
+    // Under a positive dwell, the states that a step lands in are not stored.
+    let premises = premises.filter(|_| !space.instance.positive_dwell);
     let mut region = None;
     for (lemma, premise) in premises {
         let mut may_hold = false;
         for (discrete, sets) in region.get_or_insert_with(|| search.region()).parts() {
-            let sees_all = !space.instance.positive_dwell
-                && space.mode(discrete)?.time.as_ref().is_none_or(|time| time.is_unconditional());
+            let sees_all = space.mode(discrete)?.time.as_ref().is_none_or(|time| time.is_unconditional());
             let cases =
                 Lineariser::new(space, discrete).cases(premise, true).unwrap_or_else(|_| vec![Vec::new()]);
             may_hold =

@@ -65,7 +65,7 @@ impl Ic3<'_> {
             let premises = self.frames.premises(&model, level);
             let premises = if premises.mentions(Leaves::VAR) { premises & outside } else { premises };
             let way = project(&model, premises, &|_| false);
-            let Some(separator) = interpolant(&way, &after) else { return Ok(None) };
+            let Some(separator) = interpolant(&way, &after, self.task.job.budget) else { return Ok(None) };
             if separator.mentions(Leaves::VAR.and(Leaves::LOCAL)) {
                 return Ok(None);
             }

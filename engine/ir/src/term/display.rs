@@ -157,7 +157,9 @@ impl<'a> Named<'a> {
         let atom = |term: &Term| self.part(*term, Level::Atom);
         let whole = |term: &Term| self.part(*term, Level::Binder);
         match self.term.kind() {
-            Kind::Bool(value) if self.syntax == Syntax::HyTech => f.write_str(if *value { "True" } else { "False" }),
+            Kind::Bool(value) if self.syntax == Syntax::HyTech => {
+                f.write_str(if *value { "True" } else { "False" })
+            }
             Kind::Bool(value) => write!(f, "{value}"),
             Kind::Number(value) => write!(f, "{value}"),
             Kind::Var(id, _) => f.write_str(&(self.name)(*id)),
