@@ -183,7 +183,9 @@ impl Visited {
             if let Ok(roomy) = Visited::with_slots(self.width, slots, budget) {
                 *self = roomy;
             }
-        } else if count > 0 {
+        }
+        // Also for a new table: threads that probe it at random would each fault in every page.
+        if count > 0 {
             crew.for_each(self.words.chunks(BLOCK), |block| {
                 block.iter().for_each(|word| word.store(0, Relaxed))
             });
