@@ -133,13 +133,17 @@ impl Peer for Spin {
         let mut best =
             self.search(instance, folder.path(), orders[0], Duration::MAX)?.context("no search ended")?;
         let first = best.measurement.time;
-        if let Some(order) = orders.get(1)
-            && let Some(second) = self.search(instance, folder.path(), *order, first)?
-            && second.measurement.time < first
-        {
-            orders.reverse();
-            orders.truncate(if first > 2 * second.measurement.time { 1 } else { 2 });
-            best = second;
+        // An order that takes over twice as long as the other is not tried on larger instances.
+        if let Some(&order) = orders.get(1) {
+            match self.search(instance, folder.path(), order, 2 * first)? {
+                None => orders.truncate(1),
+                Some(second) if second.measurement.time < first => {
+                    orders.reverse();
+                    orders.truncate(if first > 2 * second.measurement.time { 1 } else { 2 });
+                    best = second;
+                }
+                Some(_) => {}
+            }
         }
         self.orders.insert(instance.model, orders);
         Ok(best)

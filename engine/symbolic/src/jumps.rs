@@ -21,7 +21,7 @@ pub(crate) struct Branch {
     pub(crate) kind: BranchKind,
     pub(crate) jump: Jump,
     /// New values for positions of the discrete state.
-    writes: Vec<(usize, Num)>,
+    writes: Box<[(usize, Num)]>,
     /// What stands for each open parameter and open value.
     pub(crate) unknowns: Vec<(Term, Affine)>,
 }
@@ -64,7 +64,7 @@ struct Step {
     meaning: Meaning,
     span: Span,
     /// The positions of the discrete state that it reads.
-    reads: Vec<usize>,
+    reads: Box<[usize]>,
     branches: RwLock<Vec<Remembered>>,
 }
 
@@ -173,10 +173,12 @@ impl Space<'_> {
             .map(|(seat, _)| seat.absence())
             .collect();
         let parameters = edges.clone().flat_map(|edge| edge.parameters.iter().copied());
-        let meaning = match &edges.clone().map(|edge| &edge.effect).chain(&absent).collect::<Vec<_>>()[..] {
+        let mut meaning = match &edges.clone().map(|edge| &edge.effect).chain(&absent).collect::<Vec<_>>()[..]
+        {
             [only] => only.meaning(parameters),
             several => Effect::together(several).meaning(parameters),
         };
+        meaning.updates.shrink_to_fit();
         let terms =
             meaning.updates.iter().map(|(_, value)| *value).chain([meaning.stages.passed, meaning.outgrows]);
         let reads = Term::variables(terms.chain(meaning.stages.faults.iter().copied()))
@@ -246,6 +248,9 @@ impl Space<'_> {
         let branches: Arc<[_]> = self.linearise(step, discrete)?.into();
         let mut known = step.branches.write().unwrap_or_else(PoisonError::into_inner);
         if let (Err(at), true) = (find(&known), known.len() < MAX_REMEMBERED) {
+            // Most steps only ever have one entry, and a model can have tens of thousands of steps.
+            let room = usize::from(known.is_empty());
+            known.reserve_exact(room);
             known.insert(at, (read, branches.clone()));
         }
         Ok(branches)
@@ -311,12 +316,13 @@ impl Space<'_> {
                     }
                     cases = split;
                 }
-                let branch = |(jump, writes)| {
+                let branch = |(mut jump, writes): (Jump, Vec<_>)| {
+                    jump.constraints.shrink_to_fit();
                     Arc::new(Branch {
                         cause: step.cause.clone(),
                         kind,
                         jump,
-                        writes,
+                        writes: writes.into(),
                         unknowns: unknowns.clone(),
                     })
                 };
