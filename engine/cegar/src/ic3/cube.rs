@@ -70,8 +70,8 @@ pub(super) fn covers(large: &[Term], small: &[Term]) -> bool {
 /// The Booleans and the bounds on one state that a machine mentions.
 #[derive(Default)]
 pub(super) struct Predicates {
-    /// Each with the variables that it reads.
-    atoms: Vec<(Term, Vec<VarId>)>,
+    /// Each with its negation, and the variables that it reads.
+    atoms: Vec<([Term; 2], Vec<VarId>)>,
     literals: AHashSet<Term>,
 }
 
@@ -88,7 +88,7 @@ impl Predicates {
             for atom in halves(unprimed(term)) {
                 if predicates.literals.insert(atom) {
                     predicates.literals.insert(!atom);
-                    predicates.atoms.push((atom, Term::variables([atom])));
+                    predicates.atoms.push(([atom, !atom], Term::variables([atom])));
                 }
             }
         });
@@ -103,6 +103,6 @@ impl Predicates {
     pub(super) fn holding_in(&self, model: &Model, about: &[VarId]) -> impl Iterator<Item = Term> {
         let relevant =
             self.atoms.iter().filter(|(_, read)| read.iter().all(|id| about.binary_search(id).is_ok()));
-        relevant.map(|(atom, _)| if model.holds(*atom) { *atom } else { !*atom })
+        relevant.map(|([atom, negation], _)| if model.holds(*atom) { *atom } else { *negation })
     }
 }

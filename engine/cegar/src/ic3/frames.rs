@@ -31,6 +31,7 @@ pub(super) enum Entry {
 /// A cube that no state of the frames up to `level` is in.
 struct Lemma {
     cube: Cube,
+    clause: Term,
     level: usize,
     /// A step from its last frame into the cube, which need not be looked for again while it is there.
     obstacle: Option<Model>,
@@ -44,7 +45,8 @@ pub(super) struct Frames<'a> {
     top: usize,
     /// How many of the shared invariants are among the lemmas.
     imported: usize,
-    primed: AHashMap<Term, Term>,
+    /// For each literal met so far, its negation and its primed form, which are slow to build.
+    forms: AHashMap<Term, (Term, Term)>,
 }
 
 impl<'a> Frames<'a> {
@@ -56,7 +58,7 @@ impl<'a> Frames<'a> {
             lemmas: Vec::new(),
             top: 0,
             imported: 0,
-            primed: AHashMap::new(),
+            forms: AHashMap::new(),
         };
         frames.fill_solver();
         frames
@@ -88,7 +90,7 @@ impl<'a> Frames<'a> {
         let steps = [restart | machine.onward(), restart.implies(primed(machine.initial))];
         let start = [machine.constraint, self.active(0).implies(machine.initial)];
         let chain = (0..self.top).map(|level| self.active(level).implies(self.active(level + 1)));
-        let lemmas = self.lemmas.iter().map(|lemma| self.active(lemma.level).implies(clause(&lemma.cube)));
+        let lemmas = self.lemmas.iter().map(|lemma| self.active(lemma.level).implies(lemma.clause));
         let all: Vec<_> = steps.into_iter().chain(start).chain(chain).chain(lemmas).collect();
         all.into_iter().for_each(|formula| self.solver.assert(formula));
     }
@@ -110,18 +112,19 @@ impl<'a> Frames<'a> {
         Ok(self.ask(self.top, &[self.restart(), self.task.machine().goal], None)?.then(|| self.model()))
     }
 
-    fn prime(&mut self, cube: &[Term]) -> Cube {
-        cube.iter().map(|literal| *self.primed.entry(*literal).or_insert_with(|| primed(*literal))).collect()
-    }
-
     /// How the cube is entered in a frame, from outside it. In frame 0 that is only by being initial.
     pub(super) fn entry(&mut self, cube: &[Term], level: usize) -> Result<Entry, Stop> {
         if cube.iter().copied().any(is_overgrown) {
             return Err(Stop::Stuck("the numbers in the lemmas grow without bound".into()));
         }
-        let (after, restart) = (self.prime(cube), self.restart());
-        let stepping = cube.iter().filter(|_| level > 0).map(|literal| !*literal);
-        let outside: Vec<_> = stepping.chain([restart]).collect();
+        let restart = self.restart();
+        let forms =
+            |literal: &Term| *self.forms.entry(*literal).or_insert_with(|| (!*literal, primed(*literal)));
+        let (mut outside, after): (Vec<_>, Vec<_>) = cube.iter().map(forms).unzip();
+        if level == 0 {
+            outside.clear();
+        }
+        outside.push(restart);
         if self.ask(level.saturating_sub(1), &after, Some(&outside))? {
             return Ok(if self.model().holds(restart) { Entry::Initial } else { Entry::Step });
         }
@@ -136,8 +139,7 @@ impl<'a> Frames<'a> {
         if model.holds(self.restart()) {
             return primed(machine.initial);
         }
-        let lemmas =
-            self.lemmas.iter().filter(|lemma| lemma.level >= level - 1).map(|lemma| clause(&lemma.cube));
+        let lemmas = self.lemmas.iter().filter(|lemma| lemma.level >= level - 1).map(|lemma| lemma.clause);
         machine.onward() & if level == 1 { machine.initial } else { Term::all(lemmas) }
     }
 
@@ -152,8 +154,9 @@ impl<'a> Frames<'a> {
         for old in self.lemmas.iter_mut().filter(|old| old.level <= level) {
             old.obstacle.take_if(|model| cube.iter().all(|literal| model.holds(*literal)));
         }
-        self.solver.assert(self.active(level).implies(clause(&cube)));
-        self.lemmas.push(Lemma { cube, level, obstacle: None });
+        let clause = clause(&cube);
+        self.solver.assert(self.active(level).implies(clause));
+        self.lemmas.push(Lemma { cube, clause, level, obstacle: None });
     }
 
     /// Opens a new frame and moves lemmas forward. Gives an invariant that excludes the goal, if
@@ -170,7 +173,7 @@ impl<'a> Frames<'a> {
             }
             if self.lemmas.iter().all(|lemma| lemma.level != level) {
                 let later = self.lemmas.iter().filter(|lemma| lemma.level > level);
-                return Ok(Some(later.map(|lemma| clause(&lemma.cube)).collect()));
+                return Ok(Some(later.map(|lemma| lemma.clause).collect()));
             }
         }
         self.import_invariants();
@@ -206,7 +209,7 @@ impl<'a> Frames<'a> {
     /// Some initial state must be in none.
     fn publish_invariants(&mut self, cubes: Vec<Cube>) -> Result<(), Stop> {
         let mut lemmas: Vec<_> =
-            cubes.iter().map(|cube| (clause(cube), Term::all(self.prime(cube)))).collect();
+            cubes.iter().map(|cube| clause(cube)).map(|lemma| (lemma, !primed(lemma))).collect();
         while !lemmas.is_empty() {
             let (assumed, entered): (Vec<_>, Vec<_>) = lemmas.iter().copied().unzip();
             if !self.ask(self.top + 1, &assumed, Some(&entered))? {

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use polytick_cegar::{Answer, Method};
+use polytick_cegar::{Answer, Job, Method, decide};
 use polytick_frontends::{Request, load_horn};
 use polytick_ir::{InstanceError, NO_INITIAL_STATE, Num, Property, System, Trace};
-use polytick_solver::certify;
+use polytick_solver::{External, certify};
 use polytick_testing::system;
 
 use crate::{budget, is_reached, run, with_well_defined};
@@ -101,6 +101,14 @@ fn a_relation_that_the_model_does_not_mention_is_found_and_is_needed() {
         assert!(certify(conjuncts, &budget(AMPLE)).is_ok(), "{name}");
         assert!(certify(&conjuncts[..1], &budget(AMPLE)).is_err(), "{name}");
     }
+}
+
+#[test]
+fn nothing_is_proved_that_the_outside_solver_has_not_confirmed() {
+    let model = system("model m\nvar n: int = 0\nlemma zero: n == 0");
+    let (budget, absent) = (budget(Duration::from_millis(200)), External::new("/nonexistent/z3"));
+    let job = Job { method: Method::Cegar, threads: 1, budget: &budget, external: Some(&absent) };
+    assert!(matches!(decide(&model, &job, &mut |_, _| {}).unwrap().answers[..], [Answer::Open(_)]));
 }
 
 #[test]
