@@ -20,6 +20,7 @@ mod region;
 mod search;
 mod slots;
 mod space;
+mod trail;
 mod vacuity;
 mod watch;
 

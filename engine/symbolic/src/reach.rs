@@ -9,7 +9,8 @@ use polytick_polyhedra::{Polyhedron, Union};
 use polytick_search::Crew;
 
 use crate::jumps::Branch;
-use crate::search::{Effort, Observer, Precision, Search, Trail};
+use crate::search::{Effort, Observer, Precision, Search};
+use crate::trail::Trail;
 use crate::{Direction, Failure, Region, Space};
 
 /// How long the forward and the backward search for parameters run before the other has a turn.

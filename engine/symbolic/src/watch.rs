@@ -9,8 +9,9 @@ use polytick_polyhedra::{Constraint, Polyhedron};
 
 use crate::follow::{Followed, Path};
 use crate::jumps::Branch;
-use crate::search::{Observer, Trail};
+use crate::search::Observer;
 use crate::slots::Discrete;
+use crate::trail::Trail;
 use crate::{Answer, Failure, Space};
 
 /// What all the searches know.

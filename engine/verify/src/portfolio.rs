@@ -10,11 +10,20 @@ use crate::sampling::{self, is_finite};
 use crate::{Engine, Outcome, Report, Settings, Verdict, cegar, induction, regions};
 
 /// A first look, which is all that most models need of the engine that suits them.
-const GLANCE: Allowance = Allowance { usual: Duration::from_secs(3), share: 0.15 };
+const GLANCE: Turn = Turn::AtMost(Allowance { usual: Duration::from_secs(3), share: 0.15 });
 /// A turn that leaves time to the engines after it, and one that leaves little.
-const TURN: Allowance = Allowance { usual: Duration::from_secs(20), share: 0.6 };
-const LONG_TURN: Allowance = Allowance { usual: Duration::from_secs(60), share: 0.85 };
-const LAST_TURN: Allowance = Allowance { usual: Duration::from_secs(60), share: 0.98 };
+const TURN: Turn = Turn::Share(Allowance { usual: Duration::from_secs(20), share: 0.6 });
+const LONG_TURN: Turn = Turn::Share(Allowance { usual: Duration::from_secs(60), share: 0.85 });
+const LAST_TURN: Turn = Turn::Share(Allowance { usual: Duration::from_secs(60), share: 0.98 });
+
+/// How long an engine may run.
+enum Turn {
+    /// For its allowance, and no longer than its usual time however long the time-out is.
+    AtMost(Allowance),
+    Share(Allowance),
+    /// To its own end.
+    Whole,
+}
 
 /// What an engine has made of a system.
 pub(crate) struct Attempt {
@@ -33,36 +42,40 @@ pub(crate) struct Question<'a> {
     pub(crate) insists_on_well_defined: bool,
 }
 
-/// The engines in their order, each with its allowance unless it runs to its own end.
-fn schedule(Question { system, settings, .. }: &Question) -> Vec<(Engine, Option<Allowance>)> {
+/// The engines in their order.
+fn schedule(Question { system, settings, .. }: &Question) -> Vec<(Engine, Turn)> {
     use Engine::{Auto, Cegar, Explicit, Induction, Regions};
     let has_parameters =
         system.variables.iter().any(|variable| variable.role == Role::Constant && variable.initial.is_none());
     let is_sampled = settings.step.is_some() || settings.before.is_some();
     let has_one_size = open_sizes(system).is_empty();
     match settings.engine {
-        Auto | Explicit if is_sampled => vec![(Explicit, None)],
+        Auto | Explicit if is_sampled => vec![(Explicit, Turn::Whole)],
         Induction if has_one_size && settings.infer && settings.assume.is_empty() => {
-            vec![(Induction, Some(TURN)), (Cegar, Some(TURN)), (Regions, Some(LAST_TURN))]
+            vec![(Induction, TURN), (Cegar, TURN), (Regions, LAST_TURN)]
         }
         Auto | Induction if !has_one_size || settings.engine == Induction => {
-            vec![(Induction, Some(LAST_TURN))]
+            vec![(Induction, LAST_TURN)]
+        }
+        // Only enumeration lists several traces.
+        Auto if settings.solutions.get() > 1 => {
+            vec![(Explicit, Turn::Whole), (Regions, TURN), (Induction, TURN), (Cegar, LAST_TURN)]
         }
         Auto if !system.is_timed() && !has_parameters && is_finite(system) && !settings.certify => {
-            vec![(Explicit, None), (Cegar, Some(LAST_TURN))]
+            vec![(Explicit, Turn::Whole), (Cegar, LAST_TURN)]
         }
         Auto if !system.is_timed() && has_logical_steps(system) => {
-            vec![(Cegar, Some(LAST_TURN)), (Explicit, None)]
+            vec![(Cegar, LAST_TURN), (Explicit, Turn::Whole)]
         }
         Auto => vec![
-            (Regions, Some(GLANCE)),
-            (Induction, Some(GLANCE)),
-            (Cegar, Some(GLANCE)),
-            (Regions, Some(LONG_TURN)),
-            (Cegar, Some(TURN)),
-            (Explicit, None),
+            (Regions, GLANCE),
+            (Induction, GLANCE),
+            (Cegar, GLANCE),
+            (Regions, LONG_TURN),
+            (Cegar, TURN),
+            (Explicit, Turn::Whole),
         ],
-        chosen => vec![(chosen, None)],
+        chosen => vec![(chosen, Turn::Whole)],
     }
 }
 
@@ -94,15 +107,15 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             on_outcome(outcome);
         }
     };
-    for (engine, allowance) in schedule(question) {
+    for (engine, turn) in schedule(question) {
         if finished.contains(&engine) {
             continue;
         }
         let whole = &question.settings.budget;
-        let budget = match allowance {
-            Some(allowance) if allowance.usual == GLANCE.usual => allowance.of(whole).within(allowance.usual),
-            Some(allowance) => allowance.of(whole),
-            None => whole.clone(),
+        let budget = match turn {
+            Turn::AtMost(allowance) => allowance.of(whole).within(allowance.usual),
+            Turn::Share(allowance) => allowance.of(whole),
+            Turn::Whole => whole.clone(),
         };
         let attempt = match engine {
             Engine::Regions => regions::check(question, &budget, &mut tell)?,

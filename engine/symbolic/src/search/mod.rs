@@ -1,11 +1,12 @@
 //! Breadth-first search over regions, with subsumption, on all threads.
 //!
-//! A discrete state is either kept exactly, as a list of polyhedra, or as one polyhedron that grows
-//! by hulls and is widened if it keeps growing. A search can be stopped and taken up again.
+//! A search can be stopped and taken up again.
+
+mod store;
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use ahash::{AHashMap, AHashSet, RandomState};
@@ -14,18 +15,12 @@ use polytick_ir::Num;
 use polytick_polyhedra::{Constraint, Examiner, Jump, Polyhedron, Union};
 use polytick_search::Crew;
 
-use crate::flow::Reached;
+use self::store::{Bucket, Node};
 use crate::jumps::{Branch, BranchKind};
-use crate::mode::Mode;
 use crate::slots::Discrete;
 use crate::space::SEQUENCE_ROOM;
+use crate::trail::Trail;
 use crate::{Direction, Failure, Region, Space};
-
-/// A hull that has grown this often is widened, and after twice as often given up for the invariant.
-const WIDEN_AFTER: u32 = 16;
-
-/// A hull with a coefficient this long is creeping up on a limit, and is widened at once.
-const WIDEN_BITS: u64 = 128;
 
 /// Few enough that threads can share one node, and that a turn ends on time.
 const STEPS_PER_TASK: usize = 4;
@@ -39,31 +34,6 @@ pub(crate) enum Precision {
 
 /// For each discrete state that a run may reach, a polyhedron around all that it may reach there.
 pub(crate) type Fence = AHashMap<Discrete, Polyhedron>;
-
-/// How a set was come to, the last step first.
-pub(crate) struct Trail {
-    pub(crate) mode: Arc<Mode>,
-    /// The step that joins the previous set to this one, in the direction of the search.
-    pub(crate) step: Option<(Arc<Branch>, Arc<Trail>)>,
-    /// Whether a hull added points to the set.
-    pub(crate) is_merged: bool,
-}
-
-impl Trail {
-    pub(crate) fn back(&self) -> impl Iterator<Item = &Trail> {
-        std::iter::successors(Some(self), |trail| trail.step.as_ref().map(|(_, previous)| &**previous))
-    }
-}
-
-impl Drop for Trail {
-    /// One step at a time, since a trail can be longer than the stack is deep.
-    fn drop(&mut self) {
-        let mut next = self.step.take();
-        while let Some(mut trail) = next.and_then(|(_, previous)| Arc::into_inner(previous)) {
-            next = trail.step.take();
-        }
-    }
-}
 
 /// Whoever looks at the sets that a search finds. An answer of `Break` stops the search for now.
 pub(crate) trait Observer: Sync {
@@ -84,32 +54,6 @@ pub(crate) trait Observer: Sync {
     fn ignores(&self, _set: &Polyhedron) -> bool {
         false
     }
-}
-
-struct Node {
-    set: Polyhedron,
-    trail: Arc<Trail>,
-    /// The level in which it is to be expanded.
-    due: u64,
-    /// It has been expanded, or a later node contains it.
-    is_done: AtomicBool,
-}
-
-struct Bucket {
-    mode: Arc<Mode>,
-    is_exact: bool,
-    contents: Mutex<Contents>,
-}
-
-#[derive(Default)]
-struct Contents {
-    /// Settled sets, whose successors in time are all stored.
-    nodes: Vec<Arc<Node>>,
-    /// Around everything that has entered.
-    hull: Option<Polyhedron>,
-    /// What has entered since time last passed, and the way of the first to do so.
-    waiting: Option<(Polyhedron, Arc<Trail>)>,
-    growths: u32,
 }
 
 enum Task {
@@ -248,29 +192,7 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Bucket {
-    fn lock(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Shared<'_> {
-    fn bucket(&self, discrete: &[Num]) -> Result<Arc<Bucket>, Failure> {
-        if let Some(known) = self.buckets.get(discrete) {
-            return Ok(known.clone());
-        }
-        let mode = self.space.mode(discrete)?;
-        let is_exact = match &self.precision {
-            Precision::Exact => true,
-            Precision::HullsBut(exact) => exact.contains(discrete),
-        };
-        Ok(self
-            .buckets
-            .entry(mode.discrete.clone())
-            .or_insert_with(|| Arc::new(Bucket { mode, is_exact, contents: Mutex::default() }))
-            .clone())
-    }
-
     fn work(&self, task: Task, lane: &mut Lane, observer: &impl Observer) -> Result<(), Failure> {
         match task {
             Task::Enter(discrete, set) => {
@@ -366,144 +288,6 @@ impl Shared<'_> {
             self.enter(&bucket, image, Some((branch, &node.trail)), lane, observer)?;
         }
         Ok(())
-    }
-
-    /// Most images are subsumed as they arrive, before time has to pass in them.
-    fn enter(
-        &self,
-        bucket: &Arc<Bucket>,
-        set: Polyhedron,
-        step: Option<(&Arc<Branch>, &Arc<Trail>)>,
-        lane: &mut Lane,
-        observer: &impl Observer,
-    ) -> Result<(), Failure> {
-        self.steps.fetch_add(u64::from(step.is_some()), Relaxed);
-        let Some(set) = self.fenced(bucket, set) else { return Ok(()) };
-        let trail = || {
-            Arc::new(Trail {
-                mode: bucket.mode.clone(),
-                step: step.map(|(branch, previous)| (branch.clone(), previous.clone())),
-                is_merged: false,
-            })
-        };
-        let mut contents = bucket.lock();
-        if !bucket.is_exact {
-            if contents.hull.as_ref().is_some_and(|hull| hull.contains(&set)) {
-                return Ok(());
-            }
-            contents.waiting = Some(match contents.waiting.take() {
-                Some((waiting, first)) if waiting.contains(&set) => (waiting, first),
-                Some((waiting, _)) if set.contains(&waiting) => (set, trail()),
-                Some((waiting, first)) => (waiting.constraint_hull(&set), merged(&first)),
-                None => {
-                    lane.next.push(Task::Grow(bucket.clone()));
-                    (set, trail())
-                }
-            });
-            return Ok(());
-        }
-        let known = contents.nodes.clone();
-        drop(contents);
-        if !known.iter().rev().any(|node| node.set.contains(&set)) && !observer.ignores(&set) {
-            for node in self.settle(bucket, set, &trail(), lane, observer)? {
-                let tasks = if node.due == lane.level { &mut lane.now } else { &mut lane.next };
-                tasks.push(Task::Expand(node));
-            }
-        }
-        Ok(())
-    }
-
-    fn fenced(&self, bucket: &Bucket, set: Polyhedron) -> Option<Polyhedron> {
-        match &self.fence {
-            Some(fence) => set.intersection(fence.get(&bucket.mode.discrete)?),
-            None => Some(set),
-        }
-    }
-
-    /// Takes what is waiting into the hull, and lets time pass from there.
-    fn grow(
-        &self,
-        bucket: &Bucket,
-        lane: &mut Lane,
-        observer: &impl Observer,
-    ) -> Result<Vec<Arc<Node>>, Failure> {
-        let mut contents = bucket.lock();
-        let Some((waiting, trail)) = contents.waiting.take() else { return Ok(Vec::new()) };
-        contents.growths += 1;
-        let (hull, trail) = match contents.hull.as_ref().filter(|hull| !waiting.contains(hull)) {
-            _ if contents.growths > 2 * WIDEN_AFTER => {
-                (Polyhedron::universe(waiting.dimensions()), merged(&trail))
-            }
-            None => (waiting, trail),
-            Some(hull) if hull.contains(&waiting) => return Ok(Vec::new()),
-            Some(hull) => {
-                let joined = hull.constraint_hull(&waiting);
-                let is_creeping = contents.growths > WIDEN_AFTER || joined.bits() > WIDEN_BITS;
-                (if is_creeping { hull.widen(&joined) } else { joined }, merged(&trail))
-            }
-        };
-        contents.hull = Some(hull.clone());
-        drop(contents);
-        let mut nodes = Vec::new();
-        for entry in bucket.mode.invariant.iter().filter_map(|case| hull.meet(case)) {
-            nodes.extend(self.settle(bucket, entry, &trail, lane, observer)?);
-        }
-        // Where time keeps the hull convex, what it has passed through need not enter again.
-        let mut contents = bucket.lock();
-        if let ([only], [_], true) = (&nodes[..], &bucket.mode.invariant[..], contents.nodes.len() == 1)
-            && !self.space.instance.positive_dwell
-        {
-            contents.hull = Some(only.set.clone());
-        }
-        Ok(nodes)
-    }
-
-    /// Lets time pass from a set, and gives the settled sets that are new.
-    fn settle(
-        &self,
-        bucket: &Bucket,
-        entry: Polyhedron,
-        trail: &Arc<Trail>,
-        lane: &mut Lane,
-        observer: &impl Observer,
-    ) -> Result<Vec<Arc<Node>>, Failure> {
-        if self.space.instance.positive_dwell {
-            // These are states of runs, whether or not a time step can follow.
-            lane.stop |= observer.found(trail, &entry, true)?.is_break();
-        }
-        let closure = self.space.closure(&bucket.mode, Reached::new(entry), self.direction)?;
-        let mut nodes = Vec::new();
-        for set in closure.settled.into_iter().filter_map(|reached| self.fenced(bucket, reached.set)) {
-            let mut contents = bucket.lock();
-            if contents.nodes.iter().rev().any(|node| node.set.contains(&set)) {
-                continue;
-            }
-            // It takes the turn of a node that it covers, which could otherwise be put off for ever.
-            let mut due = lane.level + 1;
-            for covered in contents.nodes.extract_if(.., |node| set.contains(&node.set)) {
-                if !covered.is_done.swap(true, Relaxed) {
-                    due = due.min(covered.due);
-                }
-            }
-            let node = Arc::new(Node { set, trail: trail.clone(), due, is_done: AtomicBool::new(false) });
-            contents.nodes.push(node.clone());
-            drop(contents);
-            self.regions.fetch_add(1, Relaxed);
-            lane.stop |= observer.found(trail, &node.set, true)?.is_break();
-            nodes.push(node);
-        }
-        for Reached { set, .. } in closure.passing {
-            lane.stop |= observer.found(trail, &set, false)?.is_break();
-        }
-        Ok(nodes)
-    }
-}
-
-fn merged(trail: &Arc<Trail>) -> Arc<Trail> {
-    if trail.is_merged {
-        trail.clone()
-    } else {
-        Arc::new(Trail { mode: trail.mode.clone(), step: trail.step.clone(), is_merged: true })
     }
 }
 
