@@ -1,7 +1,9 @@
 //! Runs the prover, and says what its proofs allow.
 
-use polytick_ir::{Remark, Span, VarId, unknown_name};
-use polytick_prover::{Job, LemmaScore, Standing, prove};
+use std::time::Duration;
+
+use polytick_ir::{Interpreter, Num, Remark, Span, System, Term, VarId, unknown_name};
+use polytick_prover::{Job, LemmaScore, Proof, Standing, prove};
 use polytick_search::{Budget, Crew};
 use polytick_solver::{External, script};
 
@@ -10,6 +12,9 @@ use crate::portfolio::{Attempt, Question};
 use crate::{Outcome, Report, Stats};
 
 const ENGINE: &str = "induction";
+
+/// Up to this many processes, the model itself is a small instance.
+const LARGEST_SMALL_SIZE: i64 = 3;
 
 pub(crate) fn check(
     Question { system, settings, .. }: &Question,
@@ -33,14 +38,16 @@ pub(crate) fn check(
     let assumed = settings.assume.iter().map(position).collect::<Result<_, _>>()?;
     let (crew, external) = (Crew::new(settings.threads.get()), settings.solver.as_deref().map(External::new));
     let job = Job { crew: &crew, budget, infer: settings.infer, assumed, external: external.as_ref() };
-    let proof = prove(system, &job, &mut |goal, standing| {
+    let mut listener = |goal: usize, standing: &Standing| {
         if let Standing::Reached(trace, sizes) = standing {
-            on_outcome(&Outcome {
-                scope: sizes.clone(),
-                ..Outcome::shown_by(system, &system.properties[goal], vec![*trace.clone()], ENGINE)
-            });
+            let shown = Outcome::shown_by(system, &system.properties[goal], vec![*trace.clone()], ENGINE);
+            on_outcome(&Outcome { scope: sizes.clone(), ..shown });
         }
-    })?;
+    };
+    let proof = match for_every_size(system, &job) {
+        Some(proof) => proof,
+        None => prove(system, &job, &mut listener)?,
+    };
     let finding = |standing: &Standing| match standing {
         Standing::Never(_) => Finding::Never,
         Standing::Assumed => Finding::Open(Remark::new(Span::default(), "it is assumed")),
@@ -83,6 +90,41 @@ pub(crate) fn check(
         ..Report::default()
     };
     Ok(Attempt { report, applies, ran_out: budget.check().is_err() })
+}
+
+/// A proof of everything for any number of processes, where the model has a fixed and large one.
+/// Lemmas are found on small instances, which such a model would not have.
+fn for_every_size(system: &System, job: &Job) -> Option<Proof> {
+    let mut ranges = Vec::new();
+    for member in system.components.iter().filter_map(|component| component.member) {
+        member.ty.for_each_term(&mut |bound| ranges.push(bound));
+    }
+    let is_large = |id: &VarId| {
+        let value = system.variable(*id).initial.as_ref().and_then(|value| value.term.as_number());
+        value.is_some_and(|size| *size > Num::int(LARGEST_SMALL_SIZE))
+    };
+    let sizes: Vec<_> = Term::variables(ranges).into_iter().filter(is_large).collect();
+    if sizes.is_empty() || !job.infer {
+        return None;
+    }
+    let mut family = system.clone();
+    for id in sizes {
+        // Opening a constant must not hide that its value is outside its own range.
+        let variable = &mut family.variables[id.index()];
+        variable
+            .initial
+            .take()
+            .filter(|value| value.checks.is_empty() && variable.ty.contains(value.term).is_true())?;
+        family.assumptions.push(system.term(id).ge(Term::int(1)).into());
+    }
+    let budget = job.budget.within(job.budget.remaining().map_or(Duration::MAX, |left| left.mul_f64(0.75)));
+    let proof =
+        prove(&family, &Job { budget: &budget, assumed: job.assumed.clone(), ..*job }, &mut |_, _| {})
+            .ok()?;
+    let is_whole =
+        proof.standings.iter().all(|standing| matches!(standing, Standing::Never(_) | Standing::Assumed));
+    // A proof would also hold of a size at which the model cannot start, which is an error to report.
+    (is_whole && Interpreter::new(system).initial(|_, _| None).is_ok()).then_some(proof)
 }
 
 /// The cases of a lemma, of `well_defined`, and of all that they use.

@@ -138,6 +138,8 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
                 Attempt { applies: report.stats.states > 0, report, ran_out: false }
             }
         };
+        // Enumeration that got going has used up what the run was given.
+        let is_last = engine == Engine::Explicit && attempt.applies && question.settings.solutions.get() == 1;
         finished.extend((!attempt.ran_out).then_some(engine));
         let merged = match best.take() {
             Some(earlier) => merge(earlier, attempt, engine),
@@ -148,7 +150,8 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             merged.report.outcomes.split_last().expect("`well_defined` is a property");
         let has_refuted = others.iter().any(|outcome| outcome.verdict == Verdict::Violated);
         let wants_faults = !is_decided(well_defined) && (question.insists_on_well_defined || !has_refuted);
-        if (others.iter().all(is_decided) && !wants_faults)
+        if is_last
+            || (others.iter().all(is_decided) && !wants_faults)
             || well_defined.verdict == Verdict::Violated
             || whole.check().is_err()
         {
