@@ -74,7 +74,43 @@ pub(crate) fn strengthenings(examiner: &Examiner, goal: Term, fresh: &Fresh) -> 
     found
 }
 
-/// Simple facts: what ends every time step, signs, what is constant in a mode, and linear equations.
+/// Comparisons in guards, as they stand some time after they were seen to hold: a position has since
+/// moved by at most its top speed times a clock.
+pub(crate) fn aged_guards(family: &Family, samples: &Samples) -> Vec<Term> {
+    let equations = || family.passage.iter().flat_map(|passage| &passage.equations);
+    let runs_when = |rate: Term| match rate.kind() {
+        Kind::Ite(condition, a, b) if [*a, *b] == [1, 0].map(Term::int) => Some(*condition),
+        _ => (rate == Term::int(1)).then(|| Term::bool(true)),
+    };
+    let mut found = Vec::new();
+    for &(index, position, speed) in equations().filter(|(.., rate)| is_scalar_place(*rate)) {
+        let Some((_, top)) = sampled_ranges(samples, index, Term::bool(true), &[speed]).remove(0) else {
+            continue;
+        };
+        let clocks = equations().filter(|(own, ..)| *own == index);
+        let clocks: Vec<_> =
+            clocks.filter_map(|(_, clock, rate)| Some((*clock, runs_when(*rate)?))).collect();
+        let transitions = family
+            .system
+            .components
+            .iter()
+            .filter(|component| component.member == index)
+            .flat_map(|component| &component.transitions);
+        for transition in transitions.filter(|transition| transition.parameters.is_empty()) {
+            let guard = family.fixed(transition.guard.term);
+            let on_index = Term::all(guard.conjuncts().filter(|part| !part.mentions(Leaves::VAR)));
+            for seen in guard.conjuncts().filter(|part| part.contains(position)) {
+                found.extend(clocks.iter().map(|(clock, runs)| {
+                    let aged = seen.substitute(position, position - clock.scale(top.clone()));
+                    for_all(index.into_iter(), (on_index & *runs).implies(aged))
+                }));
+            }
+        }
+    }
+    found.into_iter().map(|guess| family.fixed(guess)).collect()
+}
+
+/// Simple facts: what ends every time step, signs and ranges, what is constant in a mode, and linear equations.
 pub(crate) fn simple(family: &Family, samples: &Samples, fresh: &Fresh) -> Vec<Term> {
     let system = family.system;
     let mut found = clauses(family.in_force(|dynamics| dynamics.tick_to.clone()).term);
@@ -106,7 +142,11 @@ pub(crate) fn simple(family: &Family, samples: &Samples, fresh: &Fresh) -> Vec<T
                 .map(|value| mode.equals(value))
         });
         for premise in [Term::bool(true)].into_iter().chain(in_mode) {
-            let facts = constant_or_signed(samples, index, premise, &numbers).into_iter();
+            let facts = numbers
+                .iter()
+                .zip(sampled_ranges(samples, index, premise, &numbers))
+                .filter_map(|(number, range)| Some(bounds(family, premise, *number, range?)))
+                .flatten();
             found.extend(facts.map(|fact| family.fixed(for_all(index.into_iter(), premise.implies(fact)))));
         }
     }
@@ -114,8 +154,13 @@ pub(crate) fn simple(family: &Family, samples: &Samples, fresh: &Fresh) -> Vec<T
     found
 }
 
-/// For each number that the samples in a mode show to be constant, or else never negative, that fact.
-fn constant_or_signed(samples: &Samples, index: Option<Local>, premise: Term, numbers: &[Term]) -> Vec<Term> {
+/// The least and the greatest value of each number, in the samples in which the premise holds.
+fn sampled_ranges(
+    samples: &Samples,
+    index: Option<Local>,
+    premise: Term,
+    numbers: &[Term],
+) -> Vec<Option<(Num, Num)>> {
     let mut ranges: Vec<Option<(Num, Num)>> = vec![None; numbers.len()];
     samples.for_each_row(0, index.as_slice(), &mut |row| {
         if row.holds(premise) == Ok(true) {
@@ -130,15 +175,21 @@ fn constant_or_signed(samples: &Samples, index: Option<Local>, premise: Term, nu
             }
         }
     });
-    let fact = |(number, range): (&Term, Option<(Num, Num)>)| match range? {
-        (low, high) if low == high => Some(number.equals(low.into())),
-        (low, _) => (premise.is_true()
-            && !low.is_negative()
-            && is_scalar_place(*number)
-            && number.ty().bounds().0.is_none())
-        .then(|| number.ge(Term::int(0))),
-    };
-    numbers.iter().zip(ranges).filter_map(fact).collect()
+    ranges
+}
+
+/// That a number is constant; or, in all modes together, its sign, and its range if it only jumps.
+fn bounds(family: &Family, premise: Term, number: Term, (low, high): (Num, Num)) -> Vec<Term> {
+    if low == high {
+        return vec![number.equals(low.into())];
+    }
+    if !premise.is_true() || !is_scalar_place(number) || number.ty().bounds().0.is_some() {
+        return Vec::new();
+    }
+    let flows = family.passage.iter().any(|passage| passage.step.change.apply(number) != number);
+    let sign = (!low.is_negative()).then(|| number.ge(Term::int(0)));
+    let range = (!flows).then(|| [number.ge(low.into()), number.le(high.into())]);
+    sign.into_iter().chain(range.into_iter().flatten()).collect()
 }
 
 /// The linear equations that all samples satisfy, among the reals that every size has.

@@ -7,8 +7,13 @@ use polytick_ir::{Num, Property, Remark, Role, System, Term, Trace, VarId, combi
 use polytick_search::{Budget, Crew};
 use polytick_symbolic::{Answer, Failure, Keep, Space, decide};
 
+use crate::family::Change;
+
 /// The most constants whose values are tried in every combination; further ones grow together.
 const MAX_INDEPENDENT: usize = 2;
+
+/// A model that allows only larger sizes has no small instances.
+const MAX_LEAST_SIZE: i64 = 16;
 
 /// The constants that have no value and give a size.
 pub fn open_sizes(system: &System) -> Vec<VarId> {
@@ -33,20 +38,40 @@ pub fn open_sizes(system: &System) -> Vec<VarId> {
     Term::variables(bounds).into_iter().filter(is_open).collect()
 }
 
-/// The system at each size up to `largest`, the smallest first; the system itself if it has one size.
-pub(crate) fn instances(system: &System, largest: i64) -> Vec<System> {
+/// The system at the `count` smallest sizes that its assumptions allow, the smallest first; the system
+/// itself if it has one size.
+pub(crate) fn instances(system: &System, count: i64) -> Vec<System> {
     let open = open_sizes(system);
-    let values: Vec<Vec<i64>> = open.iter().take(MAX_INDEPENDENT).map(|_| (1..=largest).collect()).collect();
-    let mut sizes = combinations(&values).unwrap_or_default();
-    sizes.sort_by_key(|sizes| sizes.iter().sum::<i64>());
-    let fix = |sizes: Vec<i64>| {
+    if open.is_empty() {
+        return vec![system.clone()];
+    }
+    let fix = |sizes: &Vec<i64>| {
         let mut instance = system.clone();
         for (id, size) in open.iter().zip(sizes.iter().cycle()) {
             instance.variables[id.index()].initial = Some(Term::int(*size).into());
         }
-        instance
+        Some(instance).filter(may_be_allowed)
     };
-    sizes.into_iter().map(fix).collect()
+    let from = |least: i64| {
+        let values = vec![(least..least + count).collect(); open.len().min(MAX_INDEPENDENT)];
+        let mut sizes = combinations(&values).unwrap_or_default();
+        sizes.sort_by_key(|sizes| sizes.iter().sum::<i64>());
+        Some(sizes.iter().filter_map(fix).collect::<Vec<_>>()).filter(|allowed| !allowed.is_empty())
+    };
+    (1..=MAX_LEAST_SIZE).find_map(from).unwrap_or_default()
+}
+
+/// False if the values of the constants plainly break their ranges or the assumptions.
+fn may_be_allowed(system: &System) -> bool {
+    let mut constants = Change::default();
+    let mut conditions: Vec<_> = system.assumptions.iter().map(|assumption| assumption.term).collect();
+    for (id, variable) in system.declared().filter(|(_, variable)| variable.role == Role::Constant) {
+        if let Some(value) = &variable.initial {
+            conditions.push(variable.ty.contains(value.term));
+            constants.variables.insert(id, constants.apply(value.term));
+        }
+    }
+    !constants.apply(Term::all(conditions)).is_false()
 }
 
 pub(crate) struct Falsifier<'a> {

@@ -1,12 +1,13 @@
 //! Pushes every access to a structured value down to a variable, so that only scalars are left.
 
 use ahash::AHashMap;
-use polytick_ir::{Binder, Kind, Term, Type, TypeKind, descend};
+use polytick_ir::{Binder, Kind, Leaves, Term, Type, TypeKind, descend};
 
 use crate::binders::{Fresh, literal_values};
 
-/// A sum over more values than this is left as it is.
+/// A sum over more values than this, or with more subterms once it is written out, is left as it is.
 const MAX_SUMMANDS: i64 = 256;
+const MAX_SUM_SIZE: i64 = 1 << 15;
 
 pub(crate) struct Flattener<'a> {
     pub(crate) fresh: &'a Fresh,
@@ -42,8 +43,10 @@ impl<'a> Flattener<'a> {
             }
             Kind::Equal(a, b) if !a.ty().is_bool() => return Some(self.part_by_part(*a, *b)),
             Kind::Bind(Binder::Sum, local, body) => {
+                let mut size = 1;
+                Term::walk([*body], Leaves::ANY, |_| size += 1);
                 return Some(
-                    literal_values(local.ty, MAX_SUMMANDS)?
+                    literal_values(local.ty, MAX_SUMMANDS.min(MAX_SUM_SIZE / size))?
                         .into_iter()
                         .map(|value| self.fresh.instantiate(*body, *local, value))
                         .sum(),

@@ -25,5 +25,5 @@ mod time;
 mod transitions;
 
 pub use falsify::open_sizes;
-pub use prove::{Job, Proof, Standing, prove};
+pub use prove::{Job, Proof, Standing, induct, prove};
 pub use score::{Case, Closure, LemmaScore, OpenCase, Origin};

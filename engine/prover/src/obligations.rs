@@ -127,6 +127,7 @@ impl Examiner<'_> {
         let mut grounder = Grounder::new(
             family,
             &fresh,
+            self.budget,
             &given.into_iter().chain(hypotheses.iter().map(before)).collect::<Vec<_>>(),
         );
         let mut previous = None;
@@ -166,7 +167,7 @@ impl Examiner<'_> {
     /// Whether one condition is known to imply another.
     pub(crate) fn implies(&self, stronger: Term, weaker: Term) -> bool {
         let fresh = Fresh::from(self.family.first_free_local + LEMMA_LOCALS);
-        Grounder::new(self.family, &fresh, &[!weaker, stronger])
+        Grounder::new(self.family, &fresh, self.budget, &[!weaker, stronger])
             .round(1)
             .is_some_and(|parts| matches!(Solver::new(self.budget).check(&parts), Answer::Unsat))
     }

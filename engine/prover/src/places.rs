@@ -2,6 +2,8 @@
 
 use polytick_ir::{Kind, Term};
 
+use crate::binders::within;
+
 /// What a place holds when its prefix `base` holds `whole`. Its indices are left as they are.
 pub(crate) fn read(base: Term, whole: Term, place: Term) -> Term {
     match place.kind() {
@@ -25,6 +27,15 @@ pub(crate) fn write(base: Term, whole: Term, place: Term, value: Term) -> Term {
         }
         _ => value,
     }
+}
+
+/// That a place is there when its prefix `base` holds `whole`: no index is out of range, and no field absent.
+pub(crate) fn exists(base: Term, whole: Term, place: Term) -> Term {
+    Term::all(prefixes(place).map(|part| match part.kind() {
+        Kind::Select(outer, at) => within(read(base, whole, *outer).positions(), *at),
+        Kind::Field(outer, tag, _) => read(base, whole, *outer).is(*tag),
+        _ => Term::bool(true),
+    }))
 }
 
 /// The place and each of its prefixes, the variable last.

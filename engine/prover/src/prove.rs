@@ -7,7 +7,7 @@ use polytick_search::{Budget, Crew};
 use polytick_solver::External;
 
 use crate::binders::Fresh;
-use crate::candidates::{simple, strengthenings};
+use crate::candidates::{aged_guards, simple, strengthenings};
 use crate::falsify::{Falsifier, instances, open_sizes};
 use crate::family::Family;
 use crate::lemmas::{Inventor, Lemmas, Source};
@@ -15,7 +15,7 @@ use crate::obligations::{Examiner, LEMMA_LOCALS};
 use crate::samples::Samples;
 use crate::score::{LemmaScore, OpenCase};
 
-/// The largest size that is searched, and for how long: before any proof is tried, and after all have failed.
+/// How many sizes are searched, and for how long: before any proof is tried, and after all have failed.
 const FIRST_LOOK: (i64, Duration) = (3, Duration::from_millis(40));
 const SECOND_LOOK: (i64, Duration) = (4, Duration::from_millis(500));
 
@@ -73,25 +73,13 @@ pub fn prove(
     job: &Job,
     listener: &mut dyn FnMut(usize, &Standing),
 ) -> Result<Proof, Remark> {
-    let falsifier = Falsifier { crew: job.crew, budget: job.budget };
-    let mut prover =
-        Prover { system, job, falsifier, standings: vec![None; system.properties.len()], listener };
+    let mut prover = Prover::new(system, job, listener)?;
     prover.falsify(FIRST_LOOK)?;
     let wants_proof =
         |goal: usize| prover.standings[goal].is_none() && system.properties[goal].condition().is_some();
     let is_all_refuted =
         prover.standings.iter().any(Option::is_some) && !(0..system.properties.len()).any(wants_proof);
-    let (score, reason) =
-        match Family::new(system).and_then(|family| prover.induct(&family, job.infer && !is_all_refuted)) {
-            Ok(score) => (score, Remark::new(Span::default(), "induction decides only conditions on states")),
-            Err(reason) => (Vec::new(), reason),
-        };
-    let standings = prover
-        .standings
-        .iter()
-        .map(|standing| standing.clone().unwrap_or(Standing::Open(reason.clone(), None)))
-        .collect();
-    prover.standings = Vec::into_iter(standings).map(Some).collect();
+    let score = prover.settle_all(job.infer && !is_all_refuted);
     if !is_all_refuted && prover.standings.iter().any(|standing| matches!(standing, Some(Standing::Open(..))))
     {
         prover.falsify(SECOND_LOOK)?;
@@ -99,15 +87,51 @@ pub fn prove(
     Ok(Proof { standings: prover.standings.into_iter().flatten().collect(), score })
 }
 
-impl Prover<'_, '_> {
-    fn falsify(&mut self, (largest, time): (i64, Duration)) -> Result<(), Remark> {
+/// As [`prove`], but no property is searched for a trace, so a false one stays open.
+pub fn induct(system: &System, job: &Job) -> Result<Proof, Remark> {
+    let mut unheard = |_, _: &Standing| {};
+    let mut prover = Prover::new(system, job, &mut unheard)?;
+    let score = prover.settle_all(job.infer);
+    Ok(Proof { standings: prover.standings.into_iter().flatten().collect(), score })
+}
+
+impl<'a, 'l> Prover<'a, 'l> {
+    fn new(
+        system: &'a System,
+        job: &'a Job<'a>,
+        listener: &'a mut (dyn FnMut(usize, &Standing) + 'l),
+    ) -> Result<Self, Remark> {
+        let mut assumed = job.assumed.iter().map(|goal| &system.properties[*goal]);
+        if let Some(other) = assumed.find(|property| !matches!(property.claim, Claim::Always { .. })) {
+            return Err(Remark::new(
+                other.span,
+                format!("`{}` is no lemma, so it cannot be assumed", other.name),
+            ));
+        }
+        let falsifier = Falsifier { crew: job.crew, budget: job.budget };
+        Ok(Prover { system, job, falsifier, standings: vec![None; system.properties.len()], listener })
+    }
+
+    /// Gives a standing to each property that has none.
+    fn settle_all(&mut self, infer: bool) -> Vec<LemmaScore> {
+        let (score, reason) = match Family::new(self.system).and_then(|family| self.induct(&family, infer)) {
+            Ok(score) => (score, Remark::new(Span::default(), "induction decides only conditions on states")),
+            Err(reason) => (Vec::new(), reason),
+        };
+        for standing in &mut self.standings {
+            standing.get_or_insert_with(|| Standing::Open(reason.clone(), None));
+        }
+        score
+    }
+
+    fn falsify(&mut self, (sizes, time): (i64, Duration)) -> Result<(), Remark> {
         let system = self.system;
         let open: Vec<_> = (0..self.standings.len())
             .filter(|goal| matches!(self.standings[*goal], None | Some(Standing::Open(..))))
             .collect();
         let properties: Vec<_> = open.iter().map(|goal| system.properties[*goal].clone()).collect();
         for (goal, trace) in
-            open.into_iter().zip(self.falsifier.traces(&instances(system, largest), &properties, time)?)
+            open.into_iter().zip(self.falsifier.traces(&instances(system, sizes), &properties, time)?)
         {
             let Some(trace) = trace else { continue };
             let size = |id: polytick_ir::VarId| {
@@ -149,16 +173,18 @@ impl Prover<'_, '_> {
         }
         let mut lemmas = stated.clone();
         let mut lost = lemmas.settle(None).map_err(|exhausted| plain(exhausted.to_string()))?;
-        let mut unreachable = Vec::new();
+        let mut known_true = Vec::new();
         if !lost.is_empty() {
             let mut richer = stated.clone();
             richer.examiner = &hurried;
             let goals: Vec<_> = lost.iter().map(|(position, _)| *position).collect();
             match self.invent(family, &mut richer, &goals) {
                 Ok(still_lost) if infer => (lemmas, lost) = (richer, still_lost),
-                // A state from which a step breaks a true lemma cannot be reachable.
-                Ok(_) => unreachable = richer.active(),
-                Err(_) => {}
+                // Each proof leans on `well_defined`.
+                Ok(still_lost) if !still_lost.iter().any(|(at, _)| self.is_well_defined(&richer, *at)) => {
+                    known_true = richer.active()
+                }
+                _ => {}
             }
         }
         lemmas.minimise();
@@ -166,8 +192,7 @@ impl Prover<'_, '_> {
         let score = lemmas.score(self.job.crew).map_err(plain)?;
         for (position, stuck) in &lost {
             if let Source::Goal(goal) = lemmas.all[*position].source {
-                let case =
-                    OpenCase { is_unreachable: unreachable.contains(position), ..examiner.open_case(stuck) };
+                let case = examiner.open_case(stuck, known_true.contains(position));
                 let limit = hurried
                     .budget
                     .check()
@@ -196,6 +221,11 @@ impl Prover<'_, '_> {
         Ok(score.into_iter().map(|(_, lemma)| lemma).collect())
     }
 
+    fn is_well_defined(&self, lemmas: &Lemmas, position: usize) -> bool {
+        let claim = |goal: usize| &self.system.properties[goal].claim;
+        matches!(lemmas.all[position].source, Source::Goal(goal) if matches!(claim(goal), Claim::WellDefined))
+    }
+
     fn invent(
         &self,
         family: &Family,
@@ -208,6 +238,7 @@ impl Prover<'_, '_> {
         let promising: Vec<_> = goals
             .iter()
             .flat_map(|goal| strengthenings(lemmas.examiner, lemmas.all[*goal].condition, &fresh))
+            .chain(aged_guards(family, &samples))
             .collect();
         for (guesses, source) in
             [(simple(family, &samples, &fresh), Source::Simple), (promising, Source::Promising)]

@@ -8,16 +8,18 @@ use polytick_search::Budget;
 const WALKS: usize = 6;
 const WALK_LENGTH: usize = 60;
 
-#[derive(Default)]
+/// Once the budget has run out, they satisfy nothing and have no rows.
 pub(crate) struct Samples {
     pub(crate) states: Vec<State>,
     seen: AHashSet<Vec<Value>>,
+    budget: Budget,
 }
 
 impl Samples {
     /// Seeded random walks through each instance, at several steps.
     pub(crate) fn of(instances: &[System], budget: &Budget) -> Samples {
-        let (mut samples, mut random) = (Samples::default(), fastrand::Rng::with_seed(0));
+        let mut samples = Samples { states: Vec::new(), seen: AHashSet::new(), budget: budget.clone() };
+        let mut random = fastrand::Rng::with_seed(0);
         for system in instances {
             for step in [StepSize::Fixed(Num::ONE), StepSize::Max, StepSize::Fixed(Num::ratio(1, 2))] {
                 let Ok(mut sampler) = Sampler::new(system, &step, budget) else { continue };
@@ -50,17 +52,23 @@ impl Samples {
     }
 
     pub(crate) fn satisfy(&self, condition: Term) -> bool {
-        self.states.iter().all(|state| Evaluator::of(state).holds(condition) == Ok(true))
+        self.states
+            .iter()
+            .all(|state| self.budget.check().is_ok() && Evaluator::of(state).holds(condition) == Ok(true))
     }
 
     /// Calls `visit` for each state from position `first` on, and each value of the locals in it.
     pub(crate) fn for_each_row(&self, first: usize, locals: &[Local], visit: &mut dyn FnMut(&mut Evaluator)) {
-        fn bind(evaluator: &mut Evaluator, locals: &[Local], visit: &mut dyn FnMut(&mut Evaluator)) {
-            let Some((local, rest)) = locals.split_first() else { return visit(evaluator) };
-            for value in evaluator.domain(local.ty).unwrap_or_default() {
-                evaluator.with([(*local, value)], |inner| bind(inner, rest, visit));
-            }
+        self.states[first..].iter().for_each(|state| self.bind(&mut Evaluator::of(state), locals, visit));
+    }
+
+    fn bind(&self, evaluator: &mut Evaluator, locals: &[Local], visit: &mut dyn FnMut(&mut Evaluator)) {
+        if self.budget.check().is_err() {
+            return;
         }
-        self.states[first..].iter().for_each(|state| bind(&mut Evaluator::of(state), locals, visit));
+        let Some((local, rest)) = locals.split_first() else { return visit(evaluator) };
+        for value in evaluator.domain(local.ty).unwrap_or_default() {
+            evaluator.with([(*local, value)], |inner| self.bind(inner, rest, visit));
+        }
     }
 }

@@ -160,15 +160,17 @@ impl Lemmas<'_> {
             &hypotheses,
             rounds + 1,
             |obligation| {
-                outcome = obligation.ok_or("it cannot be expressed".into()).and_then(|obligation| {
-                    let whole = self.examiner.certified(name.clone(), &obligation, &labels)?;
-                    let splits = if whole.closure == Closure::Checked(Theory::Polynomial) {
-                        self.examiner.splits(&obligation, &labels)
-                    } else {
-                        Vec::new()
-                    };
-                    Ok(Case { splits, ..whole })
-                });
+                outcome = obligation
+                    .ok_or_else(|| self.examiner.limit_or("it cannot be expressed"))
+                    .and_then(|obligation| {
+                        let whole = self.examiner.certified(name.clone(), &obligation, &labels)?;
+                        let splits = if whole.closure == Closure::Checked(Theory::Polynomial) {
+                            self.examiner.splits(&obligation, &labels)
+                        } else {
+                            Vec::new()
+                        };
+                        Ok(Case { splits, ..whole })
+                    });
                 outcome.is_err()
             },
         );
@@ -177,9 +179,13 @@ impl Lemmas<'_> {
 }
 
 impl Examiner<'_> {
+    fn limit_or(&self, reason: &str) -> String {
+        self.budget.check().err().map_or(reason.into(), |exhausted| exhausted.to_string())
+    }
+
     fn certified(&self, name: String, obligation: &Obligation, lemmas: &[String]) -> Result<Case, String> {
         let parts = obligation.parts();
-        let (closure, used) = match self.external {
+        let (closure, used): (_, Vec<usize>) = match self.external {
             Some(external) => match external.refute(&parts, self.budget)? {
                 Answer::Unsat => (Closure::External, (0..parts.len()).collect()),
                 _ => return Err("the outside solver did not refute it".into()),
@@ -187,26 +193,27 @@ impl Examiner<'_> {
             None => match certify(&parts, self.budget) {
                 Ok(certified) => (Closure::Checked(certified.theory), certified.used),
                 Err(Uncertified::Rejected(why)) => return Err(why),
-                Err(_) => {
-                    return Err(self
-                        .budget
-                        .check()
-                        .err()
-                        .map_or("the solver found no proof of it again".into(), |exhausted| {
-                            exhausted.to_string()
-                        }));
-                }
+                Err(_) => return Err(self.limit_or("the solver found no proof of it again")),
             },
         };
         let meanings =
             ["the step is taken, and the claim fails".into(), "assumptions, invariants and ranges".into()];
         let meanings = meanings.into_iter().chain(lemmas.iter().map(|lemma| format!("lemma {lemma}")));
+        // A certificate proves only the lemmas that are used, so it may assert no others.
+        let is_needed = |at: &usize| *at < parts.len() - lemmas.len() || used.contains(at);
+        let obligation = meanings.zip(parts.iter().copied()).enumerate().filter(|(at, _)| is_needed(at));
         let uses = used
-            .into_iter()
+            .iter()
             .filter_map(|at| lemmas.get(at.checked_sub(parts.len() - lemmas.len())?))
             .cloned()
             .collect();
-        Ok(Case { name, closure, uses, splits: Vec::new(), obligation: meanings.zip(parts).collect() })
+        Ok(Case {
+            name,
+            closure,
+            uses,
+            splits: Vec::new(),
+            obligation: obligation.map(|(_, part)| part).collect(),
+        })
     }
 
     /// The case for each value of the modes that choose its rates.
@@ -262,11 +269,14 @@ impl Examiner<'_> {
         }
     }
 
-    pub(crate) fn open_case(&self, Stuck { stage, counterexample }: &Stuck) -> OpenCase {
+    /// `is_true` says that the lemma is, so that no run reaches a state from which a step breaks it.
+    pub(crate) fn open_case(&self, Stuck { stage, counterexample }: &Stuck, is_true: bool) -> OpenCase {
         let system = self.family.system;
+        let mut is_unreachable = false;
         let values = counterexample.iter().flat_map(|(obligation, model)| {
             let smaller = self.smallest(obligation);
             let model = smaller.as_ref().unwrap_or(model);
+            is_unreachable = is_true && model.holds(obligation.failure);
             let places = scalar_places(obligation.failure)
                 .into_iter()
                 .filter(|place| root(*place).as_var().is_some_and(|id| id.index() < system.variables.len()));
@@ -282,7 +292,8 @@ impl Examiner<'_> {
             values.dedup();
             values
         });
-        OpenCase { name: self.name(*stage), values: values.collect(), is_unreachable: false }
+        let values = values.collect();
+        OpenCase { name: self.name(*stage), values, is_unreachable }
     }
 
     fn smallest(&self, obligation: &Obligation) -> Option<Model> {

@@ -141,7 +141,7 @@ impl Family<'_> {
                     };
                     facts.push(covers(all, duration));
                     inside_facts.extend([covers(part, at), covers(all - part, duration - at)]);
-                    steady.push((mover, low.term + high.term * high.term));
+                    steady.extend([(mover, low.term), (mover, high.term)]);
                     mover.put(self, &mut direct, mover.place + all);
                 }
                 Law::Constraint(_) => {}
@@ -169,19 +169,18 @@ impl Family<'_> {
             self.in_force(|d| d.tick_to.clone()),
             self.in_force(negated),
         );
-        let fault = !from.defined()
-            | Term::all([
-                from.term,
-                !Term::all(defined)
-                    | Term::all(
-                        facts
-                            .iter()
-                            .chain(&inside_facts)
-                            .copied()
-                            .chain([!(inside.apply(self.invariants.defined() & calm.defined())
+        let defined = Term::all(defined);
+        let fault =
+            !from.defined()
+                | Term::all([
+                    from.term,
+                    !defined
+                        | Term::all(
+                            facts.iter().chain(&inside_facts).copied().chain([!(inside
+                                .apply(defined & self.invariants.defined() & calm.defined())
                                 & change.apply(to.defined()))]),
-                    ),
-            ]);
+                        ),
+                ]);
         facts.extend([from.term, calm.term, change.apply(self.invariants.term & to.term)]);
         inside_facts.push(inside.apply(self.invariants.term));
         let mut passage = Passage {
@@ -255,7 +254,9 @@ impl Passage {
     /// exactly in terms of the state at its start.
     pub(crate) fn at_all_times(&self, clause: Term, excused: Term, fresh: &Fresh) -> Option<Term> {
         if let Kind::Bind(Binder::Forall, local, body) = clause.kind() {
-            return Some(Term::forall(*local, self.at_all_times(*body, excused, fresh)?));
+            let keeps_range = local.ty.map_terms(&mut |bound| self.curves.apply(bound)) == local.ty;
+            let body = self.at_all_times(*body, excused, fresh).filter(|_| keeps_range)?;
+            return Some(Term::forall(*local, body));
         }
         let moving = Flattener::new(fresh).flatten(self.curves.apply(clause));
         (!self.has_ranges && !has_binder(moving))

@@ -4,7 +4,7 @@ use polytick_ir::{Check, Component, Kind, Leaves, Local, Remark, Rewriter, Term,
 
 use crate::binders::{Fresh, within};
 use crate::family::{Change, Family, Step};
-use crate::places::{read, root, write};
+use crate::places::{exists, read, root, write};
 
 /// The most steps that one rendezvous may stand for.
 const MAX_COMBINATIONS: usize = 1000;
@@ -175,7 +175,9 @@ impl Family<'_> {
         for &(when, place, value) in &writes {
             let variable = root(place);
             if writes.iter().filter(|(_, other, _)| root(*other) == variable).count() > 1 {
-                note(&mut defined, when.implies(read(variable, change.apply(variable), place).equals(value)));
+                let whole = change.apply(variable);
+                let is_there = self.fixed(exists(variable, whole, place));
+                note(&mut defined, when.implies(is_there & read(variable, whole, place).equals(value)));
             }
         }
         let after = |leaf: Term| {
