@@ -23,12 +23,16 @@ fn is_valid(script: &str) -> bool {
     !answers.contains(&"sat")
 }
 
-/// The certificates that a call writes.
+/// The certificates that `check` writes.
 #[track_caller]
 fn certify(arguments: &str) -> Vec<String> {
+    written_by(&format!("check {arguments}"))
+}
+
+#[track_caller]
+fn written_by(call: &str) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    let report =
-        polytick(&format!("check {arguments} --json --certificate '{}/new'", folder.path().display())).json();
+    let report = polytick(&format!("{call} --json --certificate '{}/new'", folder.path().display())).json();
     let paths = report["certificates"].as_object().filter(|paths| !paths.is_empty());
     let paths = paths.unwrap_or_else(|| panic!("{report}")).values();
     paths.map(|path| fs::read_to_string(path.as_str().unwrap()).unwrap()).collect()
@@ -48,6 +52,40 @@ fn z3_confirms_the_proofs_of_the_examples() {
     for call in calls {
         assert!(certify(call).iter().all(|script| is_valid(script)), "{call}");
     }
+}
+
+/// The script without the assertions that follow this comment.
+fn without(script: &str, comment: &str) -> String {
+    let lines: Vec<_> = script.lines().collect();
+    let kept = lines.windows(2).filter(|pair| pair[0] != comment).map(|pair| pair[1]);
+    kept.collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn z3_confirms_induction_and_needs_each_lemma() {
+    for model in ["platoon", "fischer"] {
+        let script = written_by(&format!("prove {model}.mhots --any N")).remove(0);
+        assert!(is_valid(&script), "{model}");
+        for lemma in ["found1", "found2"] {
+            assert!(
+                script.contains(&format!("; {lemma}: base")) || script.contains(&format!("; {lemma}: tick"))
+            );
+            // One at a time, since z3 need not decide every polynomial case that has become false.
+            let comment = format!("; lemma {lemma}");
+            let mut leaning = script.split("(reset)").filter(|case| case.contains(&comment));
+            assert!(leaning.any(|case| !is_valid(&without(case, &comment))), "{model} without {lemma}");
+        }
+    }
+}
+
+#[test]
+fn z3_confirms_cegar_and_needs_its_hypotheses() {
+    let script = certify("fischer.mhots --set N=2 --engine cegar").remove(0);
+    assert!(is_valid(&script));
+    // The first assertion of each obligation is what it assumes of the state before.
+    let weakened: Vec<_> =
+        script.split("(reset)").map(|part| part.replacen("\n(assert ", "\n; ", 1)).collect();
+    assert!(!is_valid(&weakened.join("(reset)")));
 }
 
 #[test]
