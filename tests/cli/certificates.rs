@@ -79,13 +79,12 @@ fn z3_confirms_induction_and_needs_each_lemma() {
 }
 
 #[test]
-fn z3_confirms_cegar_and_needs_its_hypotheses() {
+fn z3_confirms_cegar_and_needs_its_lemmas() {
     let script = certify("fischer.mhots --set N=2 --engine cegar").remove(0);
     assert!(is_valid(&script));
-    // The first assertion of each obligation is what it assumes of the state before.
-    let weakened: Vec<_> =
-        script.split("(reset)").map(|part| part.replacen("\n(assert ", "\n; ", 1)).collect();
-    assert!(!is_valid(&weakened.join("(reset)")));
+    // Its first assertion is that the lemmas hold before the step.
+    let step = script.split("(reset)").find(|part| part.contains("; every step keeps the lemmas")).unwrap();
+    assert!(!is_valid(&step.replacen("\n(assert ", "\n; ", 1)));
 }
 
 #[test]
