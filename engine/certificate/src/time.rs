@@ -91,12 +91,7 @@ pub(crate) fn end_of(variable: Term) -> Term {
 /// Where time passes within a convex set, every chain of legs has the ends of one leg. Elsewhere the
 /// formula is for the legs that cross no boundary of a clause, which the midpoint then speaks for;
 /// every leg is a finite chain of those, but a tick condition would have to see the whole chain.
-pub fn leg(
-    instance: &Instance,
-    clauses: &Clauses,
-    moving: &[Term],
-    duration: Term,
-) -> Result<Term, Remark> {
+pub fn leg(instance: &Instance, clauses: &Clauses, moving: &[Term], duration: Term) -> Result<Term, Remark> {
     let mut shape = Shape::new(moving.iter().copied());
     let laws = rate_laws(instance, moving, &mut shape)?;
     let is_moving: AHashSet<_> = moving.iter().copied().collect();

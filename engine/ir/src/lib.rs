@@ -20,6 +20,7 @@ mod vacuity;
 mod value;
 
 pub use check::{Check, Checked};
+pub use instance::throughout;
 pub use instance::{
     Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meaning, Meeting, Motion, Process,
     Ranges, Resolved, Scalar, Seat, Stages, in_powers_of, start_from, start_where,
@@ -40,4 +41,3 @@ pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};
 pub use vacuity::NO_INITIAL_STATE;
 pub use value::{Place, Value};
-pub use instance::throughout;

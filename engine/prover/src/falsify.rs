@@ -90,7 +90,9 @@ impl Falsifier<'_> {
     ) -> Result<Vec<Option<Trace>>, Remark> {
         let mut traces: Vec<Option<Trace>> = vec![None; properties.len()];
         let mut errors = Vec::new();
-        for instance in instances {
+        for (position, instance) in instances.iter().enumerate() {
+            // The smallest of several sizes has little interaction, and the next one covers most of it.
+            let time = if position == 0 && instances.len() > 1 { time / 4 } else { time };
             let open: Vec<_> = (0..properties.len()).filter(|goal| traces[*goal].is_none()).collect();
             let is_only_faults = open.len() < properties.len()
                 && open.iter().all(|goal| properties[*goal].condition().is_none());

@@ -8,6 +8,9 @@ use crate::binders::{Fresh, clauses};
 use crate::family::{Family, Step};
 use crate::ground::Grounder;
 
+/// An outside solver gets this long for a case, so that one hard case leaves time for the others.
+const EXTERNAL_SLICE: std::time::Duration = std::time::Duration::from_secs(2);
+
 /// The locals of lemmas take the ids just above the family's, and those of obligations the rest.
 pub(crate) const LEMMA_LOCALS: u32 = 1 << 20;
 
@@ -191,7 +194,8 @@ impl Examiner<'_> {
             }
             Answer::Unknown(_)
                 if self.external.is_some_and(|external| {
-                    matches!(external.refute(&obligation.parts(), self.budget), Ok(Answer::Unsat))
+                    let slice = self.budget.within(EXTERNAL_SLICE);
+                    matches!(external.refute(&obligation.parts(), &slice), Ok(Answer::Unsat))
                 }) =>
             {
                 Attempt::Closed { used: positions().collect(), rounds }

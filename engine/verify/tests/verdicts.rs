@@ -181,6 +181,16 @@ fn a_branch_that_is_not_taken_writes_nothing() {
 }
 
 #[test]
+fn writing_an_item_that_the_same_step_removes_is_a_fault() {
+    let text = "var q: seq<int> = [0]
+                transition t when len(q) == 1 { q[0] := 0; q := [] }
+                lemma short: len(q) <= 1";
+    for settings in [auto(), explicit()] {
+        assert_eq!(verdicts(text, settings), "short unknown; well_defined violated at 0 in 1");
+    }
+}
+
+#[test]
 fn a_range_that_is_not_defined_is_a_fault() {
     let text =
         "var n: int in 0..2 = 0\ntransition t(k in 0..4 div n, j in 0..n) { n := 1 }\nlemma zero: n == 0";
@@ -265,12 +275,12 @@ fn a_limit_leaves_the_verdict_unknown() {
 
 #[test]
 fn auto_never_proves_what_it_cut_short() {
-    // The square keeps regions out.
-    let text = "var n: int = 0\ntransition up when n * n >= n { n := n + 1 }\nlemma natural: n >= 0";
+    // The square keeps regions out, and the lemma fails only far beyond any search.
+    let text = "var n: int = 0\ntransition up when n * n >= n { n := n + 1 }\nlemma small: n < 1000000000000";
     let budget = Budget::new(Some(Duration::from_millis(500)), None);
     let report = run(&system(text), &Settings { budget, ..auto() });
     let summary = summary(&report);
     // On a busy machine the user's time-out can come first.
-    assert!(summary.starts_with("natural bounded depth=") || summary == "natural unknown", "{summary}");
+    assert!(summary.starts_with("small bounded depth=") || summary == "small unknown", "{summary}");
     assert_eq!(report.exit_status(), 3);
 }

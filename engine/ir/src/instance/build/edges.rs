@@ -7,8 +7,8 @@ use super::{Builder, Who};
 use crate::instance::scalarise::{Result, primed};
 use crate::instance::shape::scalars_of;
 use crate::{
-    Assignment, Check, Checked, Edge, Effect, InstanceError, Local, MAX_DOMAIN, Ranges, Remark, Rendezvous,
-    Seat, Term, Transition, Type,
+    Assignment, Check, Checked, Edge, Effect, InstanceError, Kind, Local, MAX_DOMAIN, Ranges, Remark,
+    Rendezvous, Seat, Term, Transition, Type, TypeKind,
 };
 
 /// An integer parameter with more values than this stays a parameter.
@@ -184,6 +184,7 @@ impl Builder<'_> {
                 }
             }
             effect.relation = terms.checked(&transition.relation)?;
+            effect.relation.checks.extend(terms.checks(&written_items_remain(transition), enabled)?);
             Ok(effect)
         })?;
         for (when, layout, ty) in chosen {
@@ -199,6 +200,48 @@ impl Builder<'_> {
             }));
         }
         Ok(effect)
+    }
+}
+
+/// That no other write of the step cuts off an item that the transition writes. Comparing the
+/// written values misses this where the item's value equals the padding of the shorter sequence.
+fn written_items_remain(transition: &Transition) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for update in &transition.updates {
+        let mut place = update.place.term;
+        while let Kind::Select(whole, _) | Kind::Field(whole, ..) = *place.kind() {
+            if let Kind::Select(_, at) = *place.kind()
+                && matches!(whole.ty().kind(), TypeKind::Seq { .. })
+                && (transition.label.is_some() || may_replace(transition, whole))
+            {
+                let remains = update.when.implies(at.lt(after_step(whole).length()));
+                checks.push(Check::new(remains, update.span, "an item is written and removed in one step"));
+            }
+            place = whole;
+        }
+    }
+    checks
+}
+
+/// Whether the transition has a write that may cover all of a place.
+fn may_replace(transition: &Transition, place: Term) -> bool {
+    fn depth(place: Term) -> usize {
+        match *place.kind() {
+            Kind::Select(whole, _) | Kind::Field(whole, ..) => 1 + depth(whole),
+            _ => 0,
+        }
+    }
+    let mut written = transition.updates.iter().map(|update| &update.place).chain(&transition.chosen);
+    written.any(|other| other.term.root() == place.root() && depth(other.term) <= depth(place))
+}
+
+/// What a place holds after the step; its positions are read before it.
+fn after_step(place: Term) -> Term {
+    match *place.kind() {
+        Kind::Var(id, ty) => Term::next(id, ty),
+        Kind::Select(whole, at) => after_step(whole).select(at),
+        Kind::Field(whole, tag, at) => after_step(whole).field(tag, at),
+        _ => place,
     }
 }
 
