@@ -7,9 +7,11 @@ mod arithmetic;
 mod num;
 mod polynomial;
 mod root;
+mod sum;
 mod text;
 
 pub use num::Num;
 pub use polynomial::Polynomial;
 pub use root::Root;
+pub use sum::normalise_sum;
 pub use text::ParseNumError;

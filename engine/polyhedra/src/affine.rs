@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Neg, Sub};
 
-use polytick_number::Num;
+use polytick_number::{Num, normalise_sum};
 
 /// A sum of multiples of dimensions, plus a constant. The default is zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,15 +15,7 @@ impl Affine {
     /// The sum of the terms, which may come in any order and repeat dimensions, and the constant.
     pub fn new(terms: impl IntoIterator<Item = (usize, Num)>, constant: Num) -> Affine {
         let mut terms: Vec<_> = terms.into_iter().collect();
-        terms.sort_by_key(|term| term.0);
-        terms.dedup_by(|later, earlier| {
-            let is_repeat = later.0 == earlier.0;
-            if is_repeat {
-                earlier.1 += &later.1;
-            }
-            is_repeat
-        });
-        terms.retain(|term| !term.1.is_zero());
+        normalise_sum(&mut terms);
         Affine { terms, constant }
     }
 

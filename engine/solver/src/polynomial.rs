@@ -4,8 +4,7 @@
 //! it works on these, and makes terms only for those that a proof needs.
 
 use polytick_ir::{Num, Term};
-
-use crate::simplex::normalise;
+use polytick_number::normalise_sum;
 
 pub(crate) const MOST_FACTORS: usize = 8;
 
@@ -50,7 +49,7 @@ pub(crate) struct Polynomial(pub Vec<(Monomial, Num)>);
 impl FromIterator<(Monomial, Num)> for Polynomial {
     fn from_iter<I: IntoIterator<Item = (Monomial, Num)>>(parts: I) -> Polynomial {
         let mut parts = parts.into_iter().collect();
-        normalise(&mut parts);
+        normalise_sum(&mut parts);
         Polynomial(parts)
     }
 }

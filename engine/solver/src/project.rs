@@ -9,10 +9,11 @@ use std::cmp::Ordering;
 use ahash::{AHashMap, AHashSet};
 use polytick_checker::application;
 use polytick_ir::{Kind, Leaves, Num, Relation, Term, descend};
+use polytick_number::normalise_sum;
 
 use crate::encode::is_leaf;
 use crate::model::Model;
-use crate::simplex::{Row, normalise};
+use crate::simplex::Row;
 
 /// Literals that hold in the model and imply that the formula holds for some values of the leaves
 /// to eliminate. They have neither those leaves nor choices. The formula must hold in the model.
@@ -58,7 +59,7 @@ impl Constraint {
         let factor = -(own / theirs);
         self.constant += &other.constant * &factor;
         self.row.extend(other.row.iter().map(|(y, k)| (*y, k * &factor)));
-        normalise(&mut self.row);
+        normalise_sum(&mut self.row);
     }
 }
 
@@ -141,7 +142,7 @@ impl Projection<'_> {
             constraint.constant += pure.constant() * &k;
             constraint.row.extend(pure.monomials().map(|(monomial, l)| (self.column(monomial), l * &k)));
         }
-        normalise(&mut constraint.row);
+        normalise_sum(&mut constraint.row);
         constraint.scale(&Num::int(sign));
         self.constraints.push(constraint);
         self.index(self.constraints.len() - 1);

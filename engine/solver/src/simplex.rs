@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use std::mem::take;
 
 use polytick_ir::Num;
+use polytick_number::normalise_sum;
 use polytick_search::{Budget, Exhausted};
 
 use crate::delta::Delta;
@@ -91,19 +92,6 @@ fn unlist(column: &mut Vec<u32>, x: u32) {
     if let Some(at) = column.iter().position(|other| *other == x) {
         column.swap_remove(at);
     }
-}
-
-/// Sorts a sum, joins like parts and drops zeros.
-pub(crate) fn normalise<Key: Copy + Ord>(sum: &mut Vec<(Key, Num)>) {
-    sum.sort_unstable_by_key(|entry| entry.0);
-    sum.dedup_by(|later, earlier| {
-        let same = later.0 == earlier.0;
-        if same {
-            earlier.1 += &later.1;
-        }
-        same
-    });
-    sum.retain(|entry| !entry.1.is_zero());
 }
 
 impl Simplex {
@@ -219,7 +207,7 @@ impl Simplex {
                 _ => row.push((*y, k.clone())),
             }
         }
-        normalise(&mut row);
+        normalise_sum(&mut row);
         row.iter().for_each(|(y, _)| self.columns[*y as usize].push(x));
         self.rows[x as usize] = row;
         self.variables[x as usize].value = self.value(x);
