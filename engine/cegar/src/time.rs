@@ -27,7 +27,12 @@ pub(crate) struct Time {
 
 pub(crate) fn encode(instance: &mut Instance) -> Result<Time, InstanceError> {
     let clauses = Clauses::of(instance);
-    let (has_phases, must_dwell) = (instance.timed && clauses.has_tick_conditions(), instance.positive_dwell);
+    if clauses.defined_at_the_start.mentions(Leaves::ELAPSED) {
+        let message = "whether a time step is defined depends on its length";
+        return Err(InstanceError::unsupported(Default::default(), message));
+    }
+    let has_phases = instance.timed && clauses.has_tick_conditions() && !instance.judges_duration();
+    let must_dwell = instance.positive_dwell;
     let dwelling = flag(instance, "time must pass", must_dwell, true);
     let inside = flag(instance, "inside a time step", has_phases, false);
     let seen = flag(instance, "answered inside the time step", has_phases, false);
@@ -56,7 +61,9 @@ pub(crate) fn encode(instance: &mut Instance) -> Result<Time, InstanceError> {
     let places = free.iter().map(|x| instance.variable(x.as_var()?).place.clone());
     let rates = places.zip(rates).filter_map(|(place, rate)| Some((place?, rate))).collect();
     let step = Step {
-        condition: (inside | clauses.from) & passage & ends.implies(may_end),
+        condition: (inside | clauses.from.substitute(Term::elapsed(), duration))
+            & passage
+            & ends.implies(may_end),
         updates: moving.iter().map(|x| (*x, next(*x))).collect(),
         cause: Cause::Tick { duration, rates, ends },
     };

@@ -104,7 +104,8 @@ pub struct Dynamics {
     pub flows: Vec<Flow>,
     /// Time cannot pass beyond an instant at which one of these holds.
     pub urgency: Vec<Checked>,
-    /// Hold at the start of a time step.
+    /// Hold at the start of a time step. One that reads [`Term::elapsed`] finds the length of the
+    /// whole step there, and a step that it judges has no states inside.
     pub tick_from: Vec<Checked>,
     /// Hold at the end of a time step.
     pub tick_to: Vec<Checked>,
@@ -168,6 +169,8 @@ pub struct Transition {
     pub relation: Checked,
     /// What infinite runs owe it.
     pub fairness: Fairness,
+    /// Whether the front end added it, so that nobody need be told if it never fires.
+    pub is_implied: bool,
     /// The declaration.
     pub span: Span,
 }
@@ -308,6 +311,11 @@ impl Component {
 }
 
 impl Dynamics {
+    /// Whether a condition reads the length of a time step, which then has no states inside.
+    pub fn judges_duration(&self) -> bool {
+        self.tick_from.iter().flat_map(Checked::terms).any(|term| term.mentions(Leaves::ELAPSED))
+    }
+
     /// Every term of its clauses.
     pub fn terms(&self) -> impl Iterator<Item = Term> + '_ {
         let conditions =
@@ -340,6 +348,7 @@ impl Transition {
             chosen: Vec::new(),
             relation: Term::bool(true).into(),
             fairness: Fairness::None,
+            is_implied: false,
             span,
         }
     }

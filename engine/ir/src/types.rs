@@ -42,6 +42,8 @@ pub enum TypeKind {
     Opaque {
         /// The name of the type.
         name: String,
+        /// Traces call its values by this and a number from 1, as in `p1`.
+        stem: String,
         /// How many values there are: usually a constant that is left open.
         size: Term,
     },
@@ -233,7 +235,9 @@ impl Type {
             TypeKind::Number { integer, low, high } => {
                 TypeKind::Number { integer: *integer, low: low.map(&mut *replace), high: high.map(replace) }
             }
-            TypeKind::Opaque { name, size } => TypeKind::Opaque { name: name.clone(), size: replace(*size) },
+            TypeKind::Opaque { name, stem, size } => {
+                TypeKind::Opaque { name: name.clone(), stem: stem.clone(), size: replace(*size) }
+            }
             TypeKind::Array { index, element } => {
                 TypeKind::Array { index: index.map_terms(replace), element: element.map_terms(replace) }
             }

@@ -17,7 +17,8 @@ impl System {
             .iter()
             .enumerate()
             .flat_map(|(at, owner)| owner.transitions.iter().enumerate().map(move |t| (at, owner, t)));
-        let mut dead = all.filter(|(component, _, (transition, _))| !has_fired(*component, *transition));
+        let mut dead = all
+            .filter(|(component, _, (at, transition))| !transition.is_implied && !has_fired(*component, *at));
         let warning = |(_, owner, (_, transition)): (_, &crate::Component, (_, &crate::Transition))| {
             let dot = if owner.name.is_empty() { "" } else { "." };
             Remark::new(

@@ -165,7 +165,7 @@ impl Family<'_> {
                 .collect()
         };
         let (from, to, calm) = (
-            self.in_force(|d| d.tick_from.clone()),
+            self.in_force(|d| d.tick_from.clone()).map(|term| term.substitute(elapsed, duration)),
             self.in_force(|d| d.tick_to.clone()),
             self.in_force(negated),
         );

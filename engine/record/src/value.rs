@@ -1,4 +1,4 @@
-//! Values as text: `19/2`, `brake`, `[0, 1]`, `some(3)`, `Msg { a: 1, b: none }`, `Pid#0`.
+//! Values as text: `19/2`, `brake`, `[0, 1]`, `some(3)`, `Msg { a: 1, b: none }`, `p1`.
 
 use polytick_ir::{Constructor, Num, Type, TypeKind, Value, unknown_name};
 
@@ -28,7 +28,7 @@ pub(crate) fn show_number(number: &Num, ty: Type) -> String {
         TypeKind::Enum { values, .. } => {
             number.to_usize().and_then(|at| values.get(at)).cloned().unwrap_or_else(|| number.to_string())
         }
-        TypeKind::Opaque { name, .. } => format!("{name}#{number}"),
+        TypeKind::Opaque { stem, .. } => format!("{stem}{}", number + Num::ONE),
         _ => number.to_string(),
     }
 }
@@ -58,19 +58,21 @@ pub fn read_value(text: &str, ty: Type) -> Result<Value, String> {
 }
 
 pub(crate) fn read_number(text: &str, ty: Type) -> Result<Num, String> {
-    let digits = match ty.kind() {
+    match ty.kind() {
         TypeKind::Enum { name, values } => {
             let position = values.iter().position(|value| value == text);
             let unknown =
                 || unknown_name(&format!("`{name}` value"), text, values.iter().map(String::as_str));
             return position.map(Num::from).ok_or_else(unknown);
         }
-        TypeKind::Opaque { name, .. } => {
-            text.strip_prefix(name.as_str()).and_then(|rest| rest.strip_prefix('#')).unwrap_or(text)
+        TypeKind::Opaque { name, stem, .. } => {
+            let number = text.strip_prefix(stem.as_str()).and_then(|digits| digits.parse::<usize>().ok());
+            let position = number.and_then(|number| number.checked_sub(1)).map(Num::from);
+            return position.ok_or_else(|| format!("`{text}` is not a `{name}` such as `{stem}1`"));
         }
-        _ => text,
-    };
-    match digits.parse::<Num>() {
+        _ => {}
+    }
+    match text.parse::<Num>() {
         Ok(number) if ty.is_integer() && !number.is_integer() => Err(format!("`{text}` is not an integer")),
         parsed => parsed.map_err(|error| error.to_string()),
     }

@@ -72,11 +72,11 @@ fn trace(system: &System) -> Trace {
 
 #[test]
 fn values_read_back_as_they_are_shown() {
-    let pid = Type::new(TypeKind::Opaque { name: "Pid".into(), size: Term::int(2) });
+    let pid = Type::new(TypeKind::Opaque { name: "Pid".into(), stem: "p".into(), size: Term::int(2) });
     let fields =
         vec![("a".into(), Type::real()), ("b".into(), Type::option(pid)), ("c".into(), Type::bool())];
     let ty = Type::seq(Type::record("Msg", fields), None);
-    for text in ["[]", "[Msg { a: -19/2, b: none, c: true }, Msg { a: 1, b: some(Pid#1), c: false }]"] {
+    for text in ["[]", "[Msg { a: -19/2, b: none, c: true }, Msg { a: 1, b: some(p2), c: false }]"] {
         assert_eq!(show_value(&read_value(text, ty).unwrap(), ty), text);
     }
     for text in [

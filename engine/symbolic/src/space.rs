@@ -97,7 +97,7 @@ impl<'a> Space<'a> {
                 },
             )?;
         let slots = Slots::new(&instance);
-        refuse_moving_rates(&instance, &slots)?;
+        refuse_unsupported_time(&instance, &slots)?;
         let liveness = match keep {
             Keep::All => Liveness::default(),
             Keep::Needed(names) => {
@@ -194,7 +194,11 @@ fn variable_named(instance: &Instance, name: &str) -> Result<Vec<VarId>, Failure
 }
 
 /// Names a flow that regions cannot follow before any search starts, whether or not it is reached.
-fn refuse_moving_rates(instance: &Instance, slots: &Slots) -> Result<(), Failure> {
+fn refuse_unsupported_time(instance: &Instance, slots: &Slots) -> Result<(), Failure> {
+    if instance.judges_duration() {
+        let message = "regions cannot follow a condition on the length of a time step";
+        return Err(Failure::Unsupported(Remark::new(Default::default(), message)));
+    }
     for flow in instance.all_dynamics().flat_map(|(_, dynamics)| &dynamics.flows) {
         let Law::Rate { place, low, high } = &flow.law else { continue };
         if let Some(read) =

@@ -144,6 +144,9 @@ impl Printer<'_> {
             },
             Kind::Ite(condition, a, b) => self.choice(condition, a, b, term.ty()),
             Kind::Bind(binder, local, body) => self.binder(binder, local, body),
+            Kind::Fold(so_far, first, steps) => {
+                call("fold", [so_far.into(), first, steps].map(|part| self.term(part)))
+            }
             Kind::List(ty, ref items) => {
                 let items = items.iter().map(|item| self.value(*item, ty.element().unwrap_or(item.ty())));
                 Level::Atom.of(format!("[{}]", commas(items)))

@@ -63,8 +63,8 @@ impl Builder<'_> {
         let instant = self.fresh_local(Type::number(false, Some(Term::int(0)), Some(duration)));
 
         let mut stages = Stages::default();
-        stages.check(from_defined);
-        stages.require(from);
+        stages.check(from_defined.substitute(elapsed, duration));
+        stages.require(from.substitute(elapsed, duration));
         stages.check(Check::all(&motion.checks));
         stages.require(allowed & throughout(invariant_holds, instant));
         stages.require(Term::all(
@@ -90,7 +90,11 @@ impl Builder<'_> {
             let dwelt = |condition: Term| {
                 self.has_dwelt.map_or(condition, |flag| condition.substitute(flag, Term::bool(true)))
             };
-            let conditions = conditions.map(|condition| later(dwelt(condition), elapsed));
+            let along = |condition: Term| match condition.mentions(Leaves::ELAPSED) {
+                true => condition,
+                false => later(dwelt(condition), elapsed),
+            };
+            let conditions = conditions.map(along);
             let conditions = conditions.filter(|condition| condition.mentions(Leaves::ELAPSED)).collect();
             Events { duration: open_duration, conditions, may_continue: invariant_holds & stays_calm }
         });

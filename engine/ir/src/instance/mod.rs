@@ -177,6 +177,11 @@ impl Instance {
         })
     }
 
+    /// Whether some dynamics [judge the length](Dynamics::judges_duration) of a time step.
+    pub fn judges_duration(&self) -> bool {
+        self.all_dynamics().any(|(_, dynamics)| dynamics.judges_duration())
+    }
+
     /// One kind of clause of all processes, each made to hold trivially where it is not in force.
     pub fn clauses(&self, kind: impl Fn(&Dynamics) -> Vec<Checked>) -> Vec<Checked> {
         let guarded = |(active, dynamics): (Term, _)| {

@@ -17,7 +17,7 @@ pub(super) struct Scalariser<'a> {
     pub(super) now: Option<Term>,
     /// Where to point when something cannot be made scalar.
     pub(super) span: Span,
-    locals: Vec<(u32, Term)>,
+    locals: Vec<(u32, Shape)>,
     done: AHashMap<Term, Shape>,
     done_in_scope: AHashMap<Term, Shape>,
     keep_going: &'a dyn Fn() -> bool,
@@ -53,7 +53,7 @@ impl<'a> Scalariser<'a> {
         if bindings.is_empty() {
             return body(self);
         }
-        self.locals.extend(bindings.iter().map(|(local, value)| (local.id, *value)));
+        self.locals.extend(bindings.iter().map(|(local, value)| (local.id, Shape::Scalar(*value))));
         let outer = std::mem::take(&mut self.done_in_scope);
         let result = body(self);
         self.done_in_scope = outer;
@@ -146,7 +146,7 @@ impl<'a> Scalariser<'a> {
                 None => return self.unsupported("a declaration reads a variable that is declared after it"),
             },
             Kind::Local(local) => match self.locals.iter().rfind(|(id, _)| *id == local.id) {
-                Some((_, value)) => Shape::Scalar(*value),
+                Some((_, value)) => value.clone(),
                 None => return self.unsupported("a name is used outside its binder"),
             },
             Kind::Now => self.now.map_or(Shape::Absent, Shape::Scalar),
@@ -168,6 +168,17 @@ impl<'a> Scalariser<'a> {
             },
             Kind::Equal(a, b) => Shape::Scalar(self.shape(*a)?.equals(&self.shape(*b)?)),
             Kind::Bind(binder, local, body) => self.unroll(*binder, *local, *body)?,
+            Kind::Fold(so_far, first, steps) => {
+                let (index, step) = steps.fold_step();
+                let mut value = self.shape(*first)?;
+                for (at, belongs) in self.bounded_domain(index.ty)?.into_iter().rev() {
+                    self.locals.push((so_far.id, value.clone()));
+                    let stepped = self.with(&[(index, at)], |inner| inner.shape(step));
+                    self.locals.pop();
+                    value = Shape::ite(belongs, &stepped?, &value);
+                }
+                value
+            }
             Kind::List(_, items) => {
                 Shape::array(items.iter().map(|item| self.shape(*item)).collect::<Result<_>>()?)
             }
@@ -223,6 +234,14 @@ impl<'a> Scalariser<'a> {
         })
     }
 
+    fn bounded_domain(&mut self, ty: Type) -> Result<Vec<(Term, Term)>> {
+        match self.domain(ty, MAX_DOMAIN)? {
+            Some(values) => Ok(values),
+            None => self
+                .unsupported(format!("a quantifier's range has no fixed bounds within {MAX_DOMAIN} values")),
+        }
+    }
+
     fn unroll(&mut self, binder: Binder, local: Local, body: Term) -> Result<Shape> {
         if binder == Binder::Array {
             let values = self.fixed_domain(local.ty)?.into_iter();
@@ -231,12 +250,8 @@ impl<'a> Scalariser<'a> {
                 .collect::<Result<_>>()
                 .map(Shape::array);
         }
-        let Some(values) = self.domain(local.ty, MAX_DOMAIN)? else {
-            return self
-                .unsupported(format!("a quantifier's range has no fixed bounds within {MAX_DOMAIN} values"));
-        };
         let mut cases = Vec::new();
-        for (value, belongs) in values {
+        for (value, belongs) in self.bounded_domain(local.ty)? {
             cases.push((belongs, self.with(&[(local, value)], |inner| inner.scalar(body))?));
         }
         let cases = cases.into_iter();

@@ -183,6 +183,12 @@ impl<'a> Evaluator<'a> {
                 self.value(*branch)?
             }
             Kind::Bind(binder, local, body) => self.bind(*binder, *local, *body)?,
+            Kind::Fold(so_far, first, steps) => {
+                let (index, step) = steps.fold_step();
+                self.domain(index.ty)?.into_iter().try_rfold(self.value(*first)?, |value, at| {
+                    self.with([(*so_far, value), (index, at)], |inner| inner.value(step))
+                })?
+            }
             Kind::List(_, items) => {
                 Value::List(items.iter().map(|i| self.value(*i)).collect::<Result<_, _>>()?)
             }

@@ -23,7 +23,10 @@ impl<'a> Interpreter<'a> {
             return refuse("a tick needs a timed model and a positive duration");
         }
         let in_force = self.in_force(state)?;
-        if !self.may_start_tick(state, &in_force)? {
+        if !tick.ends && judges_duration(&in_force) {
+            return refuse("this model has no states inside a time step");
+        }
+        if !self.may_start_tick(state, &in_force, tick.duration.clone().into())? {
             return refuse("a `tick from` condition does not hold");
         }
         let moving = self.motion(state, &tick.rates)?;
@@ -58,16 +61,23 @@ impl<'a> Interpreter<'a> {
         Ok(after)
     }
 
-    fn may_start_tick(&self, state: &State, in_force: &[InForce]) -> Result<bool, Refusal> {
-        Ok(state.phase == Phase::InsideTick
-            || all_are(true, &mut Evaluator::of(state), in_force, |d| &d.tick_from)?)
+    fn may_start_tick(&self, state: &State, in_force: &[InForce], duration: Value) -> Result<bool, Refusal> {
+        let mut start = Evaluator::of(state);
+        start.elapsed = duration;
+        Ok(state.phase == Phase::InsideTick || all_are(true, &mut start, in_force, |d| &d.tick_from)?)
     }
 
     /// Whether any positive time can pass, if that can be told.
     pub fn can_delay(&self, state: &State) -> Result<Option<bool>, Refusal> {
         let in_force = self.in_force(state)?;
         let is_urgent = !all_are(false, &mut Evaluator::of(state), &in_force, |d| &d.urgency)?;
-        if !self.system.is_timed() || is_urgent || !self.may_start_tick(state, &in_force)? {
+        if !self.system.is_timed() || is_urgent {
+            return Ok(Some(false));
+        }
+        if judges_duration(&in_force) {
+            return self.can_take_whole_tick(state, &in_force);
+        }
+        if !self.may_start_tick(state, &in_force, Num::ZERO.into())? {
             return Ok(Some(false));
         }
         let options = self.extreme_rates(state)?;
@@ -98,6 +108,22 @@ impl<'a> Interpreter<'a> {
             }
         }
         Ok(options.complete.then_some(false))
+    }
+
+    /// Tries one length from each stretch of lengths that the `tick from` conditions allow.
+    fn can_take_whole_tick(&self, state: &State, in_force: &[InForce]) -> Result<Option<bool>, Refusal> {
+        let start = Evaluator::of(state).with_running_clock();
+        let mut answer = Some(false);
+        for (piece, allowed) in start.sweep(|at| all_are(true, at, in_force, |d| &d.tick_from)).skip(1) {
+            if allowed? {
+                let tick = piece.sample().map(|duration| Tick { duration, rates: Vec::new(), ends: true });
+                if tick.is_some_and(|tick| self.tick(state, &tick).is_ok()) {
+                    return Ok(Some(true));
+                }
+                answer = None;
+            }
+        }
+        Ok(answer)
     }
 
     /// How every variable moves from a state on, given the rates that can be chosen.
@@ -210,6 +236,10 @@ impl<'a> Interpreter<'a> {
         }
         Ok(flows)
     }
+}
+
+fn judges_duration(in_force: &[InForce]) -> bool {
+    in_force.iter().any(|own| own.dynamics.judges_duration())
 }
 
 /// An evaluator over values that move away from a state.

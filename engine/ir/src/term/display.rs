@@ -195,6 +195,7 @@ impl<'a> Named<'a> {
                     Binder::Array => write!(f, "[{body} for _{id} in {low}..={high}]"),
                 }
             }
+            Kind::Fold(so_far, first, steps) => self.call(f, "fold", &[(*so_far).into(), *first, *steps]),
             Kind::List(_, items) => {
                 f.write_str("[")?;
                 self.join(f, items, ", ", Level::Binder)?;

@@ -132,6 +132,10 @@ pub enum Kind {
     Ite(Term, Term, Term),
     /// A quantifier, a sum or an array, over the values of a local.
     Bind(Binder, Local, Term),
+    /// A value that starts as the first term, and passes through the second for each value of an
+    /// integer local, from the greatest down. The second term is an array binder over that integer,
+    /// whose body reads the value so far in the local given here.
+    Fold(Local, Term, Term),
     /// An array or a sequence of this type, by its items.
     List(Type, Box<[Term]>),
     /// The item of an array or a sequence at a position.
@@ -293,7 +297,7 @@ impl Kind {
                 visit(*a)
             }
             Kind::Length(a) | Kind::Tag(a) | Kind::Field(a, ..) => visit(*a),
-            Kind::Equal(a, b) | Kind::Select(a, b) | Kind::Remove(a, b) => {
+            Kind::Equal(a, b) | Kind::Select(a, b) | Kind::Remove(a, b) | Kind::Fold(_, a, b) => {
                 [*a, *b].into_iter().for_each(visit)
             }
             Kind::Ite(a, b, c) | Kind::Store(a, b, c) | Kind::Insert(a, b, c) => {
@@ -318,7 +322,7 @@ impl Kind {
             Kind::And(_) | Kind::Or(_) | Kind::Bind(Binder::Forall | Binder::Exists, ..) => Type::bool(),
             Kind::Number(value) => number(value.is_integer()),
             Kind::Var(_, ty) | Kind::Next(_, ty) | Kind::List(ty, _) | Kind::Construct(ty, ..) => *ty,
-            Kind::Local(local) => local.ty,
+            Kind::Local(local) | Kind::Fold(local, ..) => local.ty,
             Kind::Now | Kind::Elapsed | Kind::Rate(_) | Kind::Inverse(_) => Type::real(),
             Kind::Floor(_) | Kind::Length(_) | Kind::Tag(_) => Type::int(),
             Kind::Sum(constant, monomials) => number(

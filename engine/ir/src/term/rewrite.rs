@@ -34,6 +34,7 @@ impl Term {
             Kind::Bind(binder, local, body) => {
                 Term::bind(*binder, Local { id: local.id, ty: local.ty.map_terms(f) }, f(*body))
             }
+            Kind::Fold(so_far, first, steps) => Term::intern(Kind::Fold(*so_far, f(*first), f(*steps))),
             Kind::List(ty, items) => Term::list(*ty, items.iter().map(|item| f(*item))),
             Kind::Select(whole, at) => f(*whole).select(f(*at)),
             Kind::Store(whole, at, item) => f(*whole).store(f(*at), f(*item)),

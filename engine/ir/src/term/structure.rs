@@ -1,6 +1,6 @@
 //! Arrays, sequences, records and variants.
 
-use super::{Kind, Term};
+use super::{Binder, Kind, Local, Term};
 use crate::{Type, TypeKind};
 
 impl Term {
@@ -43,6 +43,20 @@ impl Term {
     /// This sequence without the item at a position.
     pub fn remove(self, position: Term) -> Term {
         Term::intern(Kind::Remove(self, position))
+    }
+
+    /// `first`, passed through `step` for each value of `index` from the greatest down. The step
+    /// reads the value so far in `so_far`, whose type is that of the result.
+    pub fn fold(so_far: Local, first: Term, index: Local, step: Term) -> Term {
+        Term::intern(Kind::Fold(so_far, first, Term::bind(Binder::Array, index, step)))
+    }
+
+    /// The index and the step in the last operand of a [`Kind::Fold`].
+    pub fn fold_step(self) -> (Local, Term) {
+        match self.kind() {
+            Kind::Bind(Binder::Array, index, step) => (*index, *step),
+            _ => unreachable!("a fold ends in an array binder"),
+        }
     }
 
     /// A record or a variant, by the position of its constructor in the type.
