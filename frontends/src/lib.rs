@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cafe;
 mod definedness;
 mod diagnostics;
 mod file;

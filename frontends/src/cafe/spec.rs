@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use polytick_ir::{Num, Span};
+
+use super::notation::{Lexicon, Notation};
 
 /// The position of a sort in its [`Module`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,11 +23,16 @@ pub struct Module {
     pub operators: Vec<Operator>,
     /// Imported ones first, each once, in the order of the text. Built-in modules add none.
     pub equations: Vec<Equation>,
+    /// The variables that a term may use without giving their sorts.
+    pub variables: AHashMap<Arc<str>, SortId>,
+    pub(super) lexicon: Lexicon,
 }
 
 #[derive(Clone, Debug)]
 pub struct Sort {
     pub name: String,
+    /// The module or parameter that declares it, as in `Elt.E`.
+    pub home: String,
     /// Declared as `*[Sys]*`.
     pub hidden: bool,
     /// Declared in a `mod!`, so it has no values but those that its operators build.
@@ -63,6 +71,7 @@ pub struct Operator {
     pub idempotent: bool,
     pub identity: Option<Identity>,
     pub builtin: Option<Builtin>,
+    pub(super) notation: Notation,
 }
 
 /// One declaration of an operator.

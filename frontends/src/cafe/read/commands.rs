@@ -1,0 +1,217 @@
+//! What stands outside modules: their definitions, other files, and the interpreter's commands.
+
+use std::path::Path;
+
+use polytick_ir::{Remark, Span, unknown_name};
+
+use super::declarations::{Draft, Scope, keywords};
+use super::lexer::{Cursor, Token, position, tokens};
+use super::library::{Unit, UnitRef};
+use super::term::Terms;
+use super::{Definition, Passage, Reader};
+use crate::diagnostics::fail;
+use crate::{Outcome, file, limits};
+
+const COMMANDS: [&str; 18] = [
+    "mod", "mod!", "mod*", "module", "module!", "module*", "make", "view", "open", "close", "select", "red",
+    "reduce", "in", "input", "load", "require", "eof",
+];
+/// Commands that end with their line and change no module.
+const IGNORED_LINES: [&str; 11] = [
+    "set",
+    "show",
+    "sh",
+    "describe",
+    "desc",
+    "check",
+    "provide",
+    "protect",
+    "unprotect",
+    "clean",
+    "regularize",
+];
+/// The same, for those that end with a period.
+const IGNORED_SENTENCES: [&str; 7] = ["parse", "exec", "execute", "bred", "breduce", "cbred", "start"];
+
+impl Reader<'_> {
+    pub(super) fn file(&mut self, name: &str, text: &str, folder: Option<&Path>, place: Span) -> Outcome<()> {
+        let whole = file::register(self.sources, name, text).map_err(|cause| Remark::new(place, cause))?;
+        let text = self.sources.get(whole).expect("it was just added").text.clone();
+        let tokens = tokens(&text, whole)?;
+        let cursor = &mut Cursor { rest: &tokens, last: whole };
+        while !["", "eof", "quit", "q"].contains(&cursor.peek()) {
+            if let Some(mut scope) = self.opened.take() {
+                let declared = Draft { reader: self, scope: &mut scope }.declaration(cursor)?;
+                self.opened = Some(scope);
+                if declared {
+                    continue;
+                }
+            }
+            let command = cursor.take(1)[0];
+            let line = || {
+                let rest = &text[command.span.end as usize..];
+                let end = command.span.end as usize + rest.find(['\n', '\r']).unwrap_or(rest.len());
+                move |token: &Token| token.span.start as usize >= end
+            };
+            match command.text {
+                "in" | "input" | "load" | "require" => self.include(command, cursor.until(line()), folder)?,
+                word if IGNORED_LINES.contains(&word) => self.ignore(command, cursor.until(line())),
+                word if IGNORED_SENTENCES.contains(&word) => self.ignore(command, cursor.sentence()?),
+                _ => self.command(command, cursor)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn ignore(&mut self, command: Token, rest: &[Token]) {
+        let span = command.span.to(rest.last().unwrap_or(&command).span);
+        self.specification
+            .warnings
+            .push(Remark::new(span, format!("the command `{}` is ignored", command.text)));
+    }
+
+    fn command(&mut self, Token { text, span }: Token, cursor: &mut Cursor) -> Outcome<()> {
+        match text {
+            "mod" | "mod*" | "module" | "module*" => self.module(cursor, false)?,
+            "mod!" | "module!" => self.module(cursor, true)?,
+            "make" => {
+                let name = cursor.name("the name of a module")?;
+                cursor.expect("(")?;
+                let imports = vec![self.expression(cursor, &[])?];
+                cursor.expect(")")?;
+                let unit = Unit { name: name.text.into(), imports, ..Unit::default() };
+                let unit = self.specification.library.add_unit(unit);
+                self.define(name, unit);
+            }
+            "view" => {
+                let name = cursor.name("the name of a view")?;
+                let view = self.view(cursor, &[])?;
+                self.views.insert(name.text.into(), view);
+            }
+            "open" if self.opened.is_some() => return fail(span, "expected `close` before the next `open`"),
+            "open" => self.opened = Some(self.enter(cursor)?),
+            "close" if self.opened.is_none() => return fail(span, "no module is open"),
+            "close" => self.opened = None,
+            "select" => self.selected = Some(self.enter(cursor)?),
+            "red" | "reduce" => self.reduction(span, cursor)?,
+            _ if text == "." || text.starts_with('"') => {}
+            _ if text.starts_with(':') => {
+                return fail(
+                    span,
+                    format!("`{text}` is a command of CafeOBJ's prover, which is not supported"),
+                );
+            }
+            _ if text == "[" || keywords().any(|keyword| keyword == text) => {
+                return fail(span, format!("`{text}` must stand in a module, or between `open` and `close`"));
+            }
+            _ => return fail(span, unknown_name("command", text, COMMANDS)),
+        }
+        Ok(())
+    }
+
+    fn module(&mut self, cursor: &mut Cursor, tight: bool) -> Outcome<()> {
+        let name = cursor.name("the name of a module")?;
+        let mut parameters = Vec::new();
+        if cursor.eat("(") {
+            while parameters.is_empty() || cursor.eat(",") {
+                if cursor.ahead(2) == "::" && keywords().any(|keyword| keyword == cursor.peek()) {
+                    cursor.take(1);
+                }
+                let parameter = cursor.name("the name of a parameter")?;
+                cursor.expect("::")?;
+                let theory = self.expression(cursor, &parameters)?;
+                parameters.push(self.specification.library.parameter(parameter.text, theory));
+            }
+            cursor.expect(")")?;
+        }
+        let is_declared = cursor.eat("principal-sort") || cursor.eat("psort");
+        let principal = is_declared.then(|| cursor.name("a sort")).transpose()?;
+        let unit = Unit { name: name.text.into(), imports: parameters.clone(), ..Unit::default() };
+        let unit = self.specification.library.add_unit(unit);
+        let mut scope = Scope::new(unit);
+        (scope.tight, scope.parameters) = (tight, parameters);
+        let mut draft = Draft { reader: self, scope: &mut scope };
+        draft.block(cursor)?;
+        let principal = principal.map(|sort| draft.sort(&sort)).transpose()?;
+        self.specification.library.units[unit.0].principal = principal;
+        self.define(name, unit);
+        Ok(())
+    }
+
+    fn define(&mut self, Token { text, span }: Token, unit: UnitRef) {
+        let specification = &mut self.specification;
+        if specification.library.named.insert(text.into(), unit).is_some() {
+            specification.definitions.retain(|earlier| earlier.name != text);
+            let message = format!("`{text}` is defined again; what imported it before keeps the earlier one");
+            specification.warnings.push(Remark::new(span, message));
+        }
+        let parameterised = !specification.library.parameters(unit).is_empty();
+        specification.definitions.push(Definition { name: text.into(), parameterised, span });
+    }
+
+    /// A module to work in, which has the variables of the one that it extends.
+    fn enter(&mut self, cursor: &mut Cursor) -> Outcome<Scope> {
+        let base = self.expression(cursor, &[])?;
+        let library = &mut self.specification.library;
+        let Unit { name, variables, .. } = &library.units[base.0];
+        let (name, variables) = (name.clone(), variables.clone());
+        Ok(Scope::new(library.add_unit(Unit { name, variables, imports: vec![base], ..Unit::default() })))
+    }
+
+    fn reduction(&mut self, start: Span, cursor: &mut Cursor) -> Outcome<()> {
+        let mut words = cursor.sentence()?;
+        let span = start.to(cursor.last);
+        let colon = position(words, ":").filter(|_| words[0].text == "in");
+        let module = if let Some(colon) = colon {
+            let cursor = &mut Cursor { rest: &words[1..=colon], last: words[0].span };
+            let scope = &mut self.enter(cursor)?;
+            cursor.expect(":")?;
+            words = &words[colon + 1..];
+            Draft { reader: self, scope }.whole()?
+        } else {
+            let is_open = self.opened.is_some();
+            let Some(mut scope) = self.opened.take().or_else(|| self.selected.take()) else {
+                return fail(start, "no module is open or selected; write `red in MODULE : term .`");
+            };
+            let module = Draft { reader: self, scope: &mut scope }.whole()?;
+            *(if is_open { &mut self.opened } else { &mut self.selected }) = Some(scope);
+            module
+        };
+        let term = Terms::new(&module, &mut self.specification.warnings).term(words, span, None)?;
+        self.specification.passages.push(Passage { module, term, span });
+        Ok(())
+    }
+
+    /// Reads the file that the rest of a line names. A file that was read before is not read again.
+    fn include(&mut self, command: Token, line: &[Token], folder: Option<&Path>) -> Outcome<()> {
+        let ([name] | [name, Token { text: ".", .. }]) = line else {
+            return fail(command.span, format!("expected the name of one file after `{}`", command.text));
+        };
+        let written = name.text.trim_matches('"');
+        let refuse = |cause: String| Remark::new(name.span, cause);
+        let folder =
+            folder.ok_or_else(|| refuse(format!("cannot read `{written}`: this text is not in a folder")))?;
+        let mut paths =
+            ["", ".cafe", ".mod"].into_iter().map(|suffix| folder.join(format!("{written}{suffix}")));
+        let path = paths.find(|path| path.is_file()).unwrap_or_else(|| folder.join(written));
+        let identity =
+            path.canonicalize().map_err(|error| refuse(file::failure(&path, &error.to_string())))?;
+        if self.reading.contains(&identity) {
+            return Err(refuse(format!("`{written}` is read from itself, directly or not")));
+        }
+        if self.reading.len() == limits::INCLUDES {
+            return Err(refuse(format!(
+                "files read one another deeper than the limit of {}",
+                limits::INCLUDES
+            )));
+        }
+        if self.finished.contains(&identity) {
+            return Ok(());
+        }
+        let text = file::read(&path).map_err(refuse)?;
+        self.reading.push(identity);
+        self.file(&path.display().to_string(), &text, path.parent(), name.span)?;
+        self.finished.extend(self.reading.pop());
+        Ok(())
+    }
+}
