@@ -22,6 +22,8 @@ pub const BASE_WORK: usize = 2_000_000;
 pub const WORK_PER_BYTE: usize = 20;
 /// Elements inside one another, in XML.
 pub const XML_NESTING: usize = 32;
+/// The sorts in one module with its imports.
+pub const SORTS: usize = 500;
 /// Files that are read from one another.
 pub const INCLUDES: usize = 32;
 /// The automata in one network.

@@ -94,7 +94,9 @@ impl Module {
         let operator = self.operator(op);
         match arguments {
             &[_, one, other] if operator.builtin == Some(Builtin::If) => return self.join(one, other),
-            _ if operator.ranks.is_empty() => return (self.truth(), true),
+            _ if operator.ranks.is_empty() || operator.builtin == Some(Builtin::Is) => {
+                return (self.truth(), true);
+            }
             _ => {}
         }
         let fitting = operator.ranks.iter().filter(|rank| self.all_within(arguments, &rank.arguments));

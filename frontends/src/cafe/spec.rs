@@ -131,6 +131,9 @@ pub enum Builtin {
     AtMost,
     Greater,
     AtLeast,
+    /// `_:is S`: whether the least sort of a normal form is within `S`. There is one such operator for
+    /// each sort that is tested, and that sort is the argument of its one rank.
+    Is,
 }
 
 /// A term with its least sort. Equality and hashing ignore spans.
@@ -158,7 +161,7 @@ pub struct Equation {
     pub left: Expr,
     pub right: Expr,
     pub condition: Option<Expr>,
-    /// Marked `:nonexec`, so reduction never uses it.
+    /// Marked `:nonexec`, or unfit for rewriting by its variables, so reduction never uses it.
     pub inert: bool,
     pub span: Span,
 }

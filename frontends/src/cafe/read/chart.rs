@@ -9,7 +9,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use polytick_ir::{Num, descend};
 
-use super::lexer::{Token, too_deep};
+use super::lexer::Token;
 use crate::cafe::notation::{LOOSEST, Part};
 use crate::cafe::spec::{Module, OpId, SortId};
 use crate::diagnostics::fail;
@@ -27,6 +27,8 @@ pub(super) struct Meaning {
     pub(super) leaves: Vec<(Leaf, SortId)>,
     /// The sorts that it names, if it qualifies a term as in `(nil):List`.
     pub(super) qualifier: Vec<SortId>,
+    /// Whether it is the colon of a qualifier, which is then the next word.
+    pub(super) is_colon: bool,
 }
 
 #[derive(Debug)]
@@ -174,10 +176,11 @@ impl<'a> Chart<'a> {
         self.reached = self.reached.max(goal.0 + 1);
         for &inner in self.terms((goal.0 + 1, LOOSEST))?.iter() {
             let Reading { end, sort, well_sorted, .. } = self.readings[inner];
-            let qualifier = self.meanings.get(end + 1).map_or(&[][..], |meaning| &meaning.qualifier);
+            let next = end + 1 + usize::from(self.meanings.get(end + 1).is_some_and(|next| next.is_colon));
+            let qualifier = self.meanings.get(next).map_or(&[][..], |meaning| &meaning.qualifier);
             let fits = qualifier.is_empty() || qualifier.iter().any(|&upper| self.module.within(sort, upper));
             if self.word(end) == ")" && fits {
-                let end = end + 1 + usize::from(!qualifier.is_empty());
+                let end = next + usize::from(!qualifier.is_empty());
                 self.add(goal, Shape::Bracketed(inner), end, (sort, well_sorted), found);
             }
         }
@@ -251,15 +254,6 @@ impl<'a> Chart<'a> {
             first => self.readings[first].rival = Some(new),
         }
         self.readings.push(Reading { shape, start: goal.0, end, sort, well_sorted, rival: None, precedence });
-    }
-
-    /// Fails if a reading is nested too deeply.
-    pub(super) fn check_depth(&self, reading: usize, depth: usize) -> Outcome<()> {
-        if depth > limits::NESTING {
-            too_deep(self.tokens[self.readings[reading].start].span)
-        } else {
-            Ok(())
-        }
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::Path;
 use polytick_ir::{Remark, Span, unknown_name};
 
 use super::declarations::{Draft, Scope, keywords};
-use super::lexer::{Cursor, Token, position, tokens};
+use super::lexer::{Cursor, Token, tokens};
 use super::library::{Unit, UnitRef};
+use super::prelude::TRIV;
 use super::term::Terms;
 use super::{Definition, Passage, Reader};
 use crate::diagnostics::fail;
@@ -31,14 +32,16 @@ const IGNORED_LINES: [&str; 11] = [
     "regularize",
 ];
 /// The same, for those that end with a period.
-const IGNORED_SENTENCES: [&str; 7] = ["parse", "exec", "execute", "bred", "breduce", "cbred", "start"];
+const IGNORED_SENTENCES: [&str; 8] =
+    ["apply", "parse", "exec", "execute", "bred", "breduce", "cbred", "start"];
 
 impl Reader<'_> {
     pub(super) fn file(&mut self, name: &str, text: &str, folder: Option<&Path>, place: Span) -> Outcome<()> {
         let whole = file::register(self.sources, name, text).map_err(|cause| Remark::new(place, cause))?;
         let text = self.sources.get(whole).expect("it was just added").text.clone();
         let tokens = tokens(&text, whole)?;
-        let cursor = &mut Cursor { rest: &tokens, last: whole };
+        let cursor = &mut Cursor::new(&text, &tokens, whole);
+        self.work += limits::WORK_PER_BYTE * text.len();
         while !["", "eof", "quit", "q"].contains(&cursor.peek()) {
             if let Some(mut scope) = self.opened.take() {
                 let declared = Draft { reader: self, scope: &mut scope }.declaration(cursor)?;
@@ -47,15 +50,19 @@ impl Reader<'_> {
                     continue;
                 }
             }
+            if cursor.peek().starts_with('"') {
+                cursor.skip_string()?;
+                continue;
+            }
+            if cursor.rest[0].opens_comment() {
+                return cursor.expected("a command");
+            }
             let command = cursor.take(1)[0];
-            let line = || {
-                let rest = &text[command.span.end as usize..];
-                let end = command.span.end as usize + rest.find(['\n', '\r']).unwrap_or(rest.len());
-                move |token: &Token| token.span.start as usize >= end
-            };
             match command.text {
-                "in" | "input" | "load" | "require" => self.include(command, cursor.until(line()), folder)?,
-                word if IGNORED_LINES.contains(&word) => self.ignore(command, cursor.until(line())),
+                "in" | "input" | "load" | "require" => {
+                    self.include(command, cursor.line(&command), folder)?
+                }
+                word if IGNORED_LINES.contains(&word) => self.ignore(command, cursor.line(&command)),
                 word if IGNORED_SENTENCES.contains(&word) => self.ignore(command, cursor.sentence()?),
                 _ => self.command(command, cursor)?,
             }
@@ -78,10 +85,11 @@ impl Reader<'_> {
                 let name = cursor.name("the name of a module")?;
                 cursor.expect("(")?;
                 let imports = vec![self.expression(cursor, &[])?];
+                self.spend(self.specification.library.weight(imports[0], false), name.span)?;
                 cursor.expect(")")?;
                 let unit = Unit { name: name.text.into(), imports, ..Unit::default() };
                 let unit = self.specification.library.add_unit(unit);
-                self.define(name, unit);
+                self.define(name, unit)?;
             }
             "view" => {
                 let name = cursor.name("the name of a view")?;
@@ -94,7 +102,7 @@ impl Reader<'_> {
             "close" => self.opened = None,
             "select" => self.selected = Some(self.enter(cursor)?),
             "red" | "reduce" => self.reduction(span, cursor)?,
-            _ if text == "." || text.starts_with('"') => {}
+            "." => {}
             _ if text.starts_with(':') => {
                 return fail(
                     span,
@@ -120,6 +128,10 @@ impl Reader<'_> {
                 let parameter = cursor.name("the name of a parameter")?;
                 cursor.expect("::")?;
                 let theory = self.expression(cursor, &parameters)?;
+                if theory < TRIV {
+                    return fail(cursor.last, "built-in data as the theory of a parameter is not supported");
+                }
+                self.spend(self.specification.library.weight(theory, true), cursor.last)?;
                 parameters.push(self.specification.library.parameter(parameter.text, theory));
             }
             cursor.expect(")")?;
@@ -128,25 +140,38 @@ impl Reader<'_> {
         let principal = is_declared.then(|| cursor.name("a sort")).transpose()?;
         let unit = Unit { name: name.text.into(), imports: parameters.clone(), ..Unit::default() };
         let unit = self.specification.library.add_unit(unit);
-        let mut scope = Scope::new(unit);
+        let mut scope = Scope::new(unit, name.span);
         (scope.tight, scope.parameters) = (tight, parameters);
         let mut draft = Draft { reader: self, scope: &mut scope };
         draft.block(cursor)?;
         let principal = principal.map(|sort| draft.sort(&sort)).transpose()?;
         self.specification.library.units[unit.0].principal = principal;
-        self.define(name, unit);
-        Ok(())
+        self.define(name, unit)
     }
 
-    fn define(&mut self, Token { text, span }: Token, unit: UnitRef) {
+    /// CafeOBJ would read again all that imports a module that is defined again, so that is refused.
+    fn define(&mut self, Token { text, span }: Token, unit: UnitRef) -> Outcome<()> {
         let specification = &mut self.specification;
-        if specification.library.named.insert(text.into(), unit).is_some() {
-            specification.definitions.retain(|earlier| earlier.name != text);
-            let message = format!("`{text}` is defined again; what imported it before keeps the earlier one");
-            specification.warnings.push(Remark::new(span, message));
+        let library = &mut specification.library;
+        if let Some(earlier) = library.named.insert(text.into(), unit) {
+            let others = library.named.values().copied().filter(|&other| other > TRIV && other != unit);
+            let roots: Vec<_> =
+                others.chain(self.views.values().map(|view| view.target)).chain([unit]).collect();
+            let used = library.closure(&roots);
+            if used.iter().any(|&old| old == earlier || old != unit && library.units[old.0].name == text) {
+                return fail(
+                    span,
+                    format!("`{text}` is in use and cannot be defined again; give this module another name"),
+                );
+            }
+            if let Some(at) = specification.definitions.iter().position(|earlier| earlier.name == text) {
+                specification.definitions.remove(at);
+                specification.warnings.push(Remark::new(span, format!("this replaces the earlier `{text}`")));
+            }
         }
         let parameterised = !specification.library.parameters(unit).is_empty();
         specification.definitions.push(Definition { name: text.into(), parameterised, span });
+        Ok(())
     }
 
     /// A module to work in, which has the variables of the one that it extends.
@@ -155,28 +180,26 @@ impl Reader<'_> {
         let library = &mut self.specification.library;
         let Unit { name, variables, .. } = &library.units[base.0];
         let (name, variables) = (name.clone(), variables.clone());
-        Ok(Scope::new(library.add_unit(Unit { name, variables, imports: vec![base], ..Unit::default() })))
+        let unit = library.add_unit(Unit { name, variables, imports: vec![base], ..Unit::default() });
+        Ok(Scope::new(unit, cursor.last))
     }
 
     fn reduction(&mut self, start: Span, cursor: &mut Cursor) -> Outcome<()> {
-        let mut words = cursor.sentence()?;
-        let span = start.to(cursor.last);
-        let colon = position(words, ":").filter(|_| words[0].text == "in");
-        let module = if let Some(colon) = colon {
-            let cursor = &mut Cursor { rest: &words[1..=colon], last: words[0].span };
-            let scope = &mut self.enter(cursor)?;
+        let mut own = None;
+        if cursor.eat("in") {
+            own = Some(self.enter(cursor)?);
             cursor.expect(":")?;
-            words = &words[colon + 1..];
-            Draft { reader: self, scope }.whole()?
-        } else {
-            let is_open = self.opened.is_some();
-            let Some(mut scope) = self.opened.take().or_else(|| self.selected.take()) else {
-                return fail(start, "no module is open or selected; write `red in MODULE : term .`");
-            };
-            let module = Draft { reader: self, scope: &mut scope }.whole()?;
-            *(if is_open { &mut self.opened } else { &mut self.selected }) = Some(scope);
-            module
+        }
+        let words = cursor.sentence()?;
+        let span = start.to(cursor.last);
+        let (mut opened, mut selected) = (self.opened.take(), self.selected.take());
+        let Some(scope) = own.as_mut().or(opened.as_mut()).or(selected.as_mut()) else {
+            return fail(start, "no module is open or selected; write `red in MODULE : term .`");
         };
+        let mut draft = Draft { reader: self, scope };
+        draft.sort_tests(words)?;
+        let module = draft.whole()?;
+        (self.opened, self.selected) = (opened, selected);
         let term = Terms::new(&module, &mut self.specification.warnings).term(words, span, None)?;
         self.specification.passages.push(Passage { module, term, span });
         Ok(())
@@ -206,6 +229,11 @@ impl Reader<'_> {
             )));
         }
         if self.finished.contains(&identity) {
+            if command.text != "require" {
+                self.specification
+                    .warnings
+                    .push(refuse(format!("`{written}` was read before, and is not read again")));
+            }
             return Ok(());
         }
         let text = file::read(&path).map_err(refuse)?;

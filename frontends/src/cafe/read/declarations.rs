@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use polytick_ir::{Span, descend, unknown_name};
+use ahash::AHashSet;
+use polytick_ir::{Span, unknown_name};
 
 use super::Reader;
 use super::flatten::Flat;
-use super::lexer::{Cursor, Token, outermost, position};
-use super::library::{Axiom, OpDeclaration, SortDeclaration, SortRef, Unit, UnitRef};
-use super::term::Terms;
+use super::lexer::{Cursor, Token};
+use super::library::{OpDeclaration, SortDeclaration, SortRef, Unit, UnitRef};
+
 use crate::Outcome;
-use crate::cafe::spec::{Expr, Form, Module};
+use crate::cafe::spec::Module;
 use crate::diagnostics::fail;
 
 const IMPORTS: [&str; 8] = ["pr", "protecting", "ex", "extending", "us", "using", "inc", "including"];
@@ -34,15 +35,19 @@ pub(super) struct Scope {
     pub(super) unit: UnitRef,
     pub(super) tight: bool,
     pub(super) parameters: Vec<UnitRef>,
-    /// Its signature and its own variables, unless an import or a subsort has outdated them.
+    /// The place of its latest declaration.
+    place: Span,
+    /// Its signature and its own variables, unless an import has outdated them.
     flat: Option<Flat>,
+    /// Whether a subsort has outdated the operators there.
+    reordered: bool,
     /// All of it, if nothing was declared since this was last asked for.
     whole: Option<Arc<Module>>,
 }
 
 impl Scope {
-    pub(super) fn new(unit: UnitRef) -> Scope {
-        Scope { unit, tight: false, parameters: Vec::new(), flat: None, whole: None }
+    pub(super) fn new(unit: UnitRef, place: Span) -> Scope {
+        Scope { unit, tight: false, parameters: Vec::new(), place, flat: None, reordered: false, whole: None }
     }
 }
 
@@ -58,9 +63,8 @@ impl Draft<'_, '_> {
         cursor.expect("{")?;
         while !cursor.eat("}") {
             if !self.declaration(cursor)? {
-                return match cursor.name("a declaration or `}`")? {
-                    Token { text, span } => fail(span, unknown_name("declaration", text, keywords())),
-                };
+                let Token { text, span } = cursor.name("a declaration or `}`")?;
+                return fail(span, unknown_name("declaration", text, keywords()));
             }
         }
         self.flat().map(drop)
@@ -69,14 +73,17 @@ impl Draft<'_, '_> {
     /// Reads a declaration, if one comes next.
     pub(super) fn declaration(&mut self, cursor: &mut Cursor) -> Outcome<bool> {
         let word = cursor.peek();
-        if word == "." || word.starts_with('"') {
-            cursor.take(1);
+        if word.starts_with('"') {
+            return cursor.skip_string().map(|()| true);
+        }
+        if cursor.eat(".") {
             return Ok(true);
         }
         if !["[", "*"].contains(&word) && !keywords().any(|keyword| keyword == word) {
             return Ok(false);
         }
         let keyword = cursor.take(1)[0];
+        self.scope.place = keyword.span;
         match word {
             "[" => self.sorts(cursor, false)?,
             "*" => {
@@ -94,27 +101,41 @@ impl Draft<'_, '_> {
                     format!("`{word}` rules are not supported; an OTS is made of equations"),
                 );
             }
-            _ => descend(|| self.block(cursor))?,
+            _ => cursor.nested(|cursor| self.block(cursor))?,
         }
         self.scope.whole = None;
         Ok(true)
     }
 
-    fn unit(&mut self) -> &mut Unit {
+    pub(super) fn unit(&mut self) -> &mut Unit {
         &mut self.reader.specification.library.units[self.scope.unit.0]
     }
 
+    /// The signature, of which only the sorts are sure to be up to date.
     pub(super) fn flat(&mut self) -> Outcome<&mut Flat> {
-        let library = &self.reader.specification.library;
         let flat = match self.scope.flat.take() {
             Some(flat) => flat,
             None => {
+                self.spend(false)?;
+                let library = &self.reader.specification.library;
                 let mut flat = Flat::signature(library, &[self.scope.unit])?;
                 flat.add_variables(library, self.scope.unit);
+                self.scope.reordered = false;
                 flat
             }
         };
         Ok(self.scope.flat.insert(flat))
+    }
+
+    /// The signature to parse terms by.
+    pub(super) fn grammar(&mut self) -> Outcome<&mut Flat> {
+        self.scope.flat.take_if(|_| self.scope.reordered);
+        self.flat()
+    }
+
+    fn spend(&mut self, equations: bool) -> Outcome<()> {
+        let steps = self.reader.specification.library.weight(self.scope.unit, equations);
+        self.reader.spend(steps, self.scope.place)
     }
 
     /// The module as it stands, with only its own variables in scope.
@@ -122,9 +143,10 @@ impl Draft<'_, '_> {
         if let Some(whole) = &self.scope.whole {
             return Ok(whole.clone());
         }
+        self.spend(true)?;
         let mut module = Flat::whole(&self.reader.specification.library, &[self.scope.unit])?;
-        let own = self.unit().variables.clone();
-        module.variables.retain(|name, _| own.iter().any(|(declared, _)| declared == name));
+        let own: AHashSet<_> = self.unit().variables.iter().map(|(name, _)| name).collect();
+        module.variables.retain(|name, _| own.contains(name));
         Ok(self.scope.whole.insert(Arc::new(module)).clone())
     }
 
@@ -133,12 +155,18 @@ impl Draft<'_, '_> {
         Ok(flat.sort_origin(flat.module.sort_named(name.text, name.span)?))
     }
 
-    pub(super) fn add_operator(&mut self, declared: OpDeclaration) {
+    /// Gives whether it is new; CafeOBJ ignores a second declaration of a rank.
+    pub(super) fn add_operator(&mut self, declared: OpDeclaration) -> Outcome<bool> {
+        if self.flat()?.declared.contains(&(declared.name.clone(), declared.sorts.clone())) {
+            return Ok(false);
+        }
         let operator = self.reader.specification.library.add_operator(declared);
         self.unit().operators.push(operator);
+        self.scope.whole = None;
         if let Some(flat) = &mut self.scope.flat {
             flat.add_operator(&self.reader.specification.library, operator);
         }
+        Ok(true)
     }
 
     fn import(&mut self, cursor: &mut Cursor) -> Outcome<()> {
@@ -156,7 +184,7 @@ impl Draft<'_, '_> {
 
     /// `A B < C, D ]`. A name that is a sort already stands for that sort.
     fn sorts(&mut self, cursor: &mut Cursor, hidden: bool) -> Outcome<()> {
-        let (mut lower, mut subsorts) = (Vec::new(), Vec::new());
+        let mut lower = Vec::new();
         loop {
             let names = cursor.until(|token| !token.is_name() || token.text == "<");
             if names.is_empty() {
@@ -164,16 +192,18 @@ impl Draft<'_, '_> {
             }
             let group =
                 names.iter().map(|name| self.declare_sort(name, hidden)).collect::<Outcome<Vec<_>>>()?;
-            subsorts.extend(lower.iter().flat_map(|&lower| group.iter().map(move |&upper| (lower, upper))));
+            self.reader.spend(lower.len() * group.len(), cursor.last)?;
+            for (low, high) in lower.iter().flat_map(|&low| group.iter().map(move |&high| (low, high))) {
+                let flat = self.flat()?;
+                flat.add_subsort(flat.sort_ids[&low], flat.sort_ids[&high])?;
+                self.unit().subsorts.push((low, high));
+                self.scope.reordered = true;
+            }
             lower = match cursor.eat("<") {
                 true => group,
                 false if cursor.eat(",") => Vec::new(),
                 false => break,
             };
-        }
-        if !subsorts.is_empty() {
-            self.unit().subsorts.extend(subsorts);
-            self.scope.flat = None;
         }
         cursor.expect("]")
     }
@@ -187,7 +217,7 @@ impl Draft<'_, '_> {
         let sort = self.reader.specification.library.add_sort(declared);
         self.unit().sorts.push(sort);
         if let Some(flat) = &mut self.scope.flat {
-            flat.add_sort(&self.reader.specification.library, sort);
+            flat.add_sort(&self.reader.specification.library, sort)?;
         }
         Ok(sort)
     }
@@ -206,81 +236,4 @@ impl Draft<'_, '_> {
         }
         Ok(())
     }
-
-    fn equation(&mut self, keyword: Token, cursor: &mut Cursor) -> Outcome<()> {
-        let mut words = cursor.sentence()?;
-        let span = keyword.span.to(cursor.last);
-        let mut inert = false;
-        if words.first().is_some_and(|first| first.text == "[")
-            && let Some(end) = position(words, "]")
-            && words.get(end + 1).is_some_and(|next| next.text == ":")
-        {
-            inert = words[..end].iter().any(|label| label.text == ":nonexec");
-            words = &words[end + 2..];
-        }
-        let Some(sign) = position(words, "=") else {
-            return fail(span, "this equation has no ` = ` outside parentheses");
-        };
-        let (left, mut right, mut condition) = (&words[..sign], &words[sign + 1..], None);
-        match (condition_start(right), keyword.text.contains('c')) {
-            (Some(at), true) => (right, condition) = (&right[..at], Some(&right[at + 1..])),
-            (None, true) => return fail(span, format!("this `{}` has no `if`", keyword.text)),
-            (_, false) => {}
-        }
-        let mut warnings = Vec::new();
-        let flat = self.flat()?;
-        let mut terms = Terms::new(&flat.module, &mut warnings);
-        let (left, right) = terms.sides(left, right, span)?;
-        let condition =
-            condition.map(|words| terms.term(words, span, Some(flat.module.truth()))).transpose()?;
-        if !inert {
-            check_variables(&left, [&right].into_iter().chain(&condition))?;
-        }
-        let condition = condition.map(|condition| flat.tree(&condition));
-        let axiom = Axiom { left: flat.tree(&left), right: flat.tree(&right), condition, inert, span };
-        self.unit().axioms.push(axiom);
-        self.reader.specification.warnings.append(&mut warnings);
-        Ok(())
-    }
-}
-
-/// The position of the `if` that no `fi` closes.
-fn condition_start(words: &[Token]) -> Option<usize> {
-    let mut open = Vec::new();
-    for at in outermost(words) {
-        match words[at].text {
-            "if" => open.push(at),
-            "fi" => drop(open.pop()),
-            _ => {}
-        }
-    }
-    open.first().copied()
-}
-
-/// Fails if matching the left side would leave a variable of the others without a value.
-fn check_variables<'a>(left: &'a Expr, others: impl Iterator<Item = &'a Expr>) -> Outcome<()> {
-    let bound: ahash::AHashSet<_> = variables([left].into_iter()).map(|(name, _)| name).collect();
-    match variables(others).find(|(name, _)| !bound.contains(name)) {
-        Some((name, span)) => fail(
-            span,
-            format!(
-                "`{name}` is not on the left side; if this is no rule for rewriting, mark it `[:nonexec]:`"
-            ),
-        ),
-        None => Ok(()),
-    }
-}
-
-fn variables<'a>(terms: impl Iterator<Item = &'a Expr>) -> impl Iterator<Item = (&'a str, Span)> {
-    let mut pending: Vec<_> = terms.collect();
-    std::iter::from_fn(move || {
-        loop {
-            let term = pending.pop()?;
-            match term.form() {
-                Form::Variable(name) => return Some((&**name, term.span())),
-                Form::Number(_) => {}
-                Form::Apply(_, arguments) => pending.extend(arguments.iter().rev()),
-            }
-        }
-    })
 }

@@ -1,6 +1,6 @@
 //! Module expressions: names, sums, arguments, views and renamings.
 
-use polytick_ir::{Span, descend, unknown_name};
+use polytick_ir::{Span, unknown_name};
 
 use super::Reader;
 use super::lexer::Cursor;
@@ -10,6 +10,9 @@ use super::operators::operator_name;
 use super::prelude::UNSUPPORTED;
 use crate::Outcome;
 use crate::diagnostics::fail;
+
+const DERIVED: &str =
+    "a view that maps an operator to a term is not supported; define an operator for the term";
 
 /// A module made from others. Made twice, it is the same module.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +37,7 @@ impl Reader<'_> {
 
     fn summand(&mut self, cursor: &mut Cursor, parameters: &[UnitRef]) -> Outcome<UnitRef> {
         let mut unit = if cursor.eat("(") {
-            let unit = descend(|| self.expression(cursor, parameters))?;
+            let unit = cursor.nested(|cursor| self.expression(cursor, parameters))?;
             cursor.expect(")")?;
             unit
         } else {
@@ -50,7 +53,7 @@ impl Reader<'_> {
         };
         loop {
             unit = match (cursor.peek(), cursor.ahead(1)) {
-                ("(", _) => descend(|| self.arguments(cursor, unit, parameters))?,
+                ("(", _) => cursor.nested(|cursor| self.arguments(cursor, unit, parameters))?,
                 ("*", "{") => {
                     cursor.take(1);
                     self.renaming(cursor, unit)?
@@ -147,6 +150,7 @@ impl Reader<'_> {
             Derivation::Instance(unit, arguments) => library.instance(*unit, arguments, span)?,
             Derivation::Renamed(unit, mapping) => library.renamed(*unit, mapping, span)?,
         };
+        self.spend(self.specification.library.weight(unit, true), span)?;
         self.derived.insert(derivation, unit);
         Ok(unit)
     }
@@ -166,15 +170,15 @@ fn mapping(cursor: &mut Cursor) -> Outcome<Mapping> {
             cursor.expect("->")?;
             let ends = |at: &usize| match cursor.ahead(*at) {
                 "," => ["sort", "hsort", "op", "bop", "var", "vars", "}"].contains(&cursor.ahead(at + 1)),
-                word => ["sort", "hsort", "op", "bop", "}", ".", ""].contains(&word),
+                word => ["sort", "hsort", "op", "bop", "}", ".", "", "--"].contains(&word),
             };
             let length = (0..).find(ends).unwrap_or_default();
+            if old.split(' ').any(|word| word.contains(':') && word.starts_with(char::is_alphabetic)) {
+                return fail(cursor.last, DERIVED);
+            }
             mapping.operators.push((old, operator_name(cursor.take(length), cursor.last)?));
         } else if cursor.eat("var") || cursor.eat("vars") {
-            return fail(
-                cursor.last,
-                "a view that maps an operator to a term is not supported; name the term",
-            );
+            return fail(cursor.last, DERIVED);
         } else if !cursor.eat(",") && !cursor.eat(".") {
             return cursor.expected("`sort`, `op` or `}`");
         }

@@ -1,15 +1,15 @@
 //! Declared modules put together into one [`Module`].
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use polytick_ir::descend;
 
 use super::library::{Library, OpRef, SortRef, Tree, UnitRef};
-use crate::Outcome;
 use crate::cafe::notation::{Grouping, Notation};
 use crate::cafe::spec::{
     Builtin, Equation, Expr, Form, Identity, Module, OpId, Operator, Rank, Sort, SortId,
 };
 use crate::diagnostics::fail;
+use crate::{Outcome, limits};
 
 /// A flattened module, with where its sorts and operators come from.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub(super) struct Flat {
     sort_origins: Vec<SortRef>,
     /// The first declaration of each operator.
     op_origins: Vec<OpRef>,
+    /// The name and the sorts of each declaration.
+    pub(super) declared: AHashSet<(String, Vec<SortRef>)>,
     /// By name and the kinds of the arguments and the result.
     families: AHashMap<(String, Vec<SortId>), OpId>,
 }
@@ -31,7 +33,7 @@ impl Flat {
         let mut flat = Flat::default();
         let names: Vec<_> = roots.iter().map(|root| library.units[root.0].name.as_str()).collect();
         flat.module.name = names.join(" + ");
-        units.iter().flat_map(|unit| &unit.sorts).for_each(|&sort| flat.add_sort(library, sort));
+        units.iter().flat_map(|unit| &unit.sorts).try_for_each(|&sort| flat.add_sort(library, sort))?;
         for (lower, upper) in units.iter().flat_map(|unit| &unit.subsorts) {
             flat.add_subsort(flat.sort_ids[lower], flat.sort_ids[upper])?;
         }
@@ -64,8 +66,14 @@ impl Flat {
         self.module.variables.extend(variables.map(|(name, sort)| (name.clone(), self.sort_ids[sort])));
     }
 
-    pub(super) fn add_sort(&mut self, library: &Library, sort: SortRef) {
+    pub(super) fn add_sort(&mut self, library: &Library, sort: SortRef) -> Outcome<()> {
         let declared = &library.sorts[sort.0];
+        if self.module.sorts.len() == limits::SORTS {
+            return fail(
+                declared.span,
+                format!("a module has more than the limit of {} sorts", limits::SORTS),
+            );
+        }
         let id = SortId(self.module.sorts.len() as u32);
         self.sort_ids.insert(sort, id);
         self.sort_origins.push(sort);
@@ -79,9 +87,11 @@ impl Flat {
             builtin: declared.builtin,
             span: declared.span,
         });
+        Ok(())
     }
 
-    fn add_subsort(&mut self, lower: SortId, upper: SortId) -> Outcome<()> {
+    /// The operators may then belong together differently, which takes a new signature.
+    pub(super) fn add_subsort(&mut self, lower: SortId, upper: SortId) -> Outcome<()> {
         let module = &mut self.module;
         if module.within(lower, upper) {
             return Ok(());
@@ -108,6 +118,7 @@ impl Flat {
 
     pub(super) fn add_operator(&mut self, library: &Library, operator: OpRef) {
         let declared = &library.operators[operator.0];
+        self.declared.insert((declared.name.clone(), declared.sorts.clone()));
         let module = &mut self.module;
         let mut arguments: Vec<_> = declared.sorts.iter().map(|sort| self.sort_ids[sort]).collect();
         let kinds: Vec<_> = arguments.iter().map(|&sort| module.sort(sort).kind).collect();
@@ -123,13 +134,17 @@ impl Flat {
             self.op_ids.insert(operator, op);
             return;
         }
+        let name = match declared.builtin {
+            Some(Builtin::Is) => format!("_:is {}", module.sort(arguments[0]).name),
+            _ => declared.name.clone(),
+        };
         let result = arguments.pop();
         let grouping = declared.grouping.or(declared.assoc.then_some(Grouping::Right));
-        let notation = || Notation::new(&declared.name, arguments.len(), declared.precedence, grouping);
-        let op = *self.families.entry((declared.name.clone(), kinds)).or_insert_with(|| {
+        let notation = || Notation::new(&name, arguments.len(), declared.precedence, grouping);
+        let op = *self.families.entry((name.clone(), kinds)).or_insert_with(|| {
             self.op_origins.push(operator);
             module.add_operator(Operator {
-                name: declared.name.clone(),
+                name: name.clone(),
                 ranks: Vec::new(),
                 assoc: false,
                 comm: false,

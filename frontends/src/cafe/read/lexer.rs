@@ -1,6 +1,6 @@
 //! The words of a text, and a cursor over them.
 
-use polytick_ir::Span;
+use polytick_ir::{Span, descend};
 
 use crate::cafe::notation::DELIMITERS;
 use crate::diagnostics::fail;
@@ -14,51 +14,42 @@ pub(super) struct Token<'a> {
 
 impl Token<'_> {
     pub(super) fn is_name(&self) -> bool {
-        !self.text.is_empty() && self.text != "." && !self.text.starts_with(DELIMITERS)
+        self.text != "." && !self.text.starts_with(DELIMITERS) && !self.opens_comment()
+    }
+
+    /// Inside a term or the name of an operator it is a word like any other.
+    pub(super) fn opens_comment(&self) -> bool {
+        ["--", "**", "#|"].iter().any(|mark| self.text.starts_with(mark))
     }
 }
 
-/// The words within a span of a file's text, without comments.
+/// The words within a span of a file's text, those of comments included.
 pub(super) fn tokens(text: &str, whole: Span) -> Outcome<Vec<Token<'_>>> {
     let mut tokens = Vec::new();
-    let mut rest = &text[whole.start as usize..whole.end as usize];
-    let mut depth = 0_usize;
-    loop {
-        rest = rest.trim_start();
-        let start = whole.end - rest.len() as u32;
-        let span = |length: usize| Span { start, end: start + length as u32, ..whole };
-        let length = match rest.find(|c: char| c.is_whitespace() || DELIMITERS.contains(&c)) {
-            _ if rest.is_empty() => return Ok(tokens),
-            Some(0) => 1,
-            end => end.unwrap_or(rest.len()),
-        };
-        let word = &rest[..length];
-        if word.starts_with("--") || word.starts_with("**") {
-            rest = &rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..];
-            continue;
+    let mut rest = text[whole.start as usize..whole.end as usize].trim_start();
+    while !rest.is_empty() {
+        let end = rest.find(|c: char| c.is_whitespace() || DELIMITERS.contains(&c));
+        let (text, after) = rest.split_at(end.unwrap_or(rest.len()).max(1));
+        let span =
+            Span { start: whole.end - rest.len() as u32, end: whole.end - after.len() as u32, ..whole };
+        if text.len() > limits::TOKEN_BYTES {
+            return fail(
+                span,
+                format!("this word is longer than the limit of {} bytes", limits::TOKEN_BYTES),
+            );
         }
-        let length = match rest.strip_prefix('"').map(|inside| inside.find('"')) {
-            Some(Some(end)) => end + 2,
-            Some(None) => return fail(span(1), "this `\"` is never closed"),
-            None if length > limits::TOKEN_BYTES => {
-                let limit = limits::TOKEN_BYTES;
-                return fail(span(length), format!("this word is longer than the limit of {limit} bytes"));
-            }
-            None => length,
-        };
-        match word {
-            "(" | "{" if depth == limits::NESTING => return too_deep(span(1)),
-            "(" | "{" => depth += 1,
-            ")" | "}" => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        tokens.push(Token { text: &rest[..length], span: span(length) });
-        rest = &rest[length..];
+        tokens.push(Token { text, span });
+        rest = after.trim_start();
     }
+    Ok(tokens)
 }
 
-pub(super) fn too_deep<T>(span: Span) -> Outcome<T> {
-    fail(span, format!("this is nested deeper than the limit of {}", limits::NESTING))
+/// Fails if something is nested deeper than the limit.
+pub(super) fn check_depth(depth: usize, span: Span) -> Outcome<()> {
+    if depth > limits::NESTING {
+        return fail(span, format!("this is nested deeper than the limit of {}", limits::NESTING));
+    }
+    Ok(())
 }
 
 /// The position of the first `word` outside parentheses.
@@ -80,13 +71,22 @@ pub(super) fn outermost(tokens: &[Token]) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Stands at a token that is not in a comment.
 pub(super) struct Cursor<'a> {
+    text: &'a str,
     pub(super) rest: &'a [Token<'a>],
     /// The place of the token last taken.
     pub(super) last: Span,
+    depth: usize,
 }
 
 impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a str, tokens: &'a [Token<'a>], whole: Span) -> Cursor<'a> {
+        let mut cursor = Cursor { text, rest: tokens, last: whole, depth: 0 };
+        cursor.take(0);
+        cursor
+    }
+
     /// The next word, which is empty at the end.
     pub(super) fn peek(&self) -> &'a str {
         self.ahead(0)
@@ -100,7 +100,56 @@ impl<'a> Cursor<'a> {
         let (taken, rest) = self.rest.split_at(count);
         self.rest = rest;
         self.last = taken.last().map_or(self.last, |token| token.span);
+        while let Some(first) = self.rest.first().filter(|first| first.opens_comment()) {
+            let end = match first.text.starts_with("#|") {
+                true => self.closing(first, "|#"),
+                false => Some(self.line_end(first)),
+            };
+            let Some(end) = end else { break };
+            self.skip_to(end);
+        }
         taken
+    }
+
+    /// Skips a string, which CafeOBJ takes as a comment between declarations.
+    pub(super) fn skip_string(&mut self) -> Outcome<()> {
+        let first = &self.rest[0];
+        let Some(end) = self.closing(first, "\"") else {
+            return fail(first.span, "this `\"` is never closed");
+        };
+        self.skip_to(end);
+        self.take(0);
+        Ok(())
+    }
+
+    /// The tokens that follow a command on its line.
+    pub(super) fn line(&mut self, command: &Token) -> &'a [Token<'a>] {
+        let end = self.line_end(command);
+        self.until(|token| token.span.start as usize >= end || token.opens_comment())
+    }
+
+    fn line_end(&self, token: &Token) -> usize {
+        let start = token.span.start as usize;
+        self.text[start..].find(['\n', '\r']).map_or(self.text.len(), |at| start + at)
+    }
+
+    /// The end of the `mark` that closes what a token opens with a mark of the same length.
+    fn closing(&self, opening: &Token, mark: &str) -> Option<usize> {
+        let inside = opening.span.start as usize + mark.len();
+        self.text[inside..].find(mark).map(|at| inside + at + mark.len())
+    }
+
+    fn skip_to(&mut self, offset: usize) {
+        self.rest = &self.rest[self.rest.partition_point(|token| (token.span.start as usize) < offset)..];
+    }
+
+    /// Reads something that may hold more of its like.
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.depth += 1;
+        check_depth(self.depth, self.last)?;
+        let outcome = descend(|| read(self));
+        self.depth -= 1;
+        outcome
     }
 
     pub(super) fn eat(&mut self, word: &str) -> bool {
@@ -115,6 +164,7 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn expected<T>(&self, what: &str) -> Outcome<T> {
         match self.rest.first() {
+            Some(found) if found.opens_comment() => fail(found.span, "this `#|` is never closed by `|#`"),
             Some(found) => fail(found.span, format!("expected {what}, found `{}`", found.text)),
             None => fail(self.last, format!("expected {what} after this, found the end of the file")),
         }

@@ -124,14 +124,32 @@ impl Library {
         }
     }
 
+    /// About how many steps it takes to flatten or copy a module, with or without its equations.
+    pub(super) fn weight(&self, unit: UnitRef, equations: bool) -> usize {
+        let units = self.closure(&[unit]).into_iter().map(|unit| &self.units[unit.0]);
+        let weights = units.map(|unit| {
+            let axioms = unit.axioms.iter().filter(|_| equations);
+            let text: usize = axioms.map(|axiom| (axiom.span.end - axiom.span.start) as usize).sum();
+            let declarations =
+                unit.imports.len() + unit.sorts.len() + unit.operators.len() + unit.variables.len();
+            1 + declarations + unit.subsorts.len().pow(2) + text / 16
+        });
+        weights.sum()
+    }
+
     /// The parameters of a module and of its imports that have no argument yet.
     pub(super) fn parameters(&self, unit: UnitRef) -> Vec<UnitRef> {
         self.closure(&[unit]).into_iter().filter(|unit| self.units[unit.0].parameter).collect()
     }
 
-    /// The sort that a default view maps from or to: the one declared so, or else the first.
+    /// The sort that a default view maps from or to: the one declared so, or else the only one. A
+    /// module that only extends another has that of the other.
     pub(super) fn principal(&self, unit: UnitRef) -> Option<SortRef> {
-        let mut units = self.closure(&[unit]).into_iter().rev().map(|unit| &self.units[unit.0]);
-        units.find_map(|unit| unit.principal.or(unit.sorts.first().copied()))
+        let unit = &self.units[unit.0];
+        unit.principal.or_else(|| match (&unit.sorts[..], &unit.imports[..]) {
+            (&[only], _) => Some(only),
+            ([], &[base]) => descend(|| self.principal(base)),
+            _ => None,
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod chart;
 mod commands;
 mod declarations;
+mod equations;
 mod expressions;
 mod flatten;
 mod lexer;
@@ -24,6 +25,8 @@ use self::flatten::Flat;
 use self::library::{Library, UnitRef};
 use self::morphism::View;
 use super::spec::{Expr, Module};
+use crate::diagnostics::fail;
+use crate::{Outcome, limits};
 
 /// A file with those that it reads.
 #[derive(Clone, Debug)]
@@ -85,6 +88,21 @@ struct Reader<'a> {
     /// The files that are being read, the innermost last.
     reading: Vec<PathBuf>,
     finished: AHashSet<PathBuf>,
+    /// The steps that putting modules together may still take.
+    work: usize,
+}
+
+impl Reader<'_> {
+    fn spend(&mut self, steps: usize, span: Span) -> Outcome<()> {
+        let Some(left) = self.work.checked_sub(steps) else {
+            return fail(
+                span,
+                "putting these modules together takes more than the limit of work for a text of this size",
+            );
+        };
+        self.work = left;
+        Ok(())
+    }
 }
 
 /// Reads a text, and the files in `folder` that it names with `in`.
@@ -104,6 +122,7 @@ pub fn read(
         selected: None,
         reading: Vec::new(),
         finished: AHashSet::new(),
+        work: limits::BASE_WORK,
     };
     reader.file(name, text, folder, Span::default())?;
     Ok(reader.specification)

@@ -1,14 +1,15 @@
 //! Copies of modules with sorts and operators replaced: parameters, their arguments, and renaming.
 
 use ahash::{AHashMap, AHashSet};
-use polytick_ir::{Span, descend, unknown_name};
+use polytick_ir::{Num, Span, descend, unknown_name};
 
 use super::flatten::Flat;
 use super::library::{Axiom, Library, OpRef, SortRef, Tree, Unit, UnitRef};
 use super::prelude::TRIV;
+use super::term::numeral;
 use crate::Outcome;
-use crate::cafe::spec::OpId;
-use crate::diagnostics::fail;
+use crate::cafe::spec::{Module, OpId, SortId};
+use crate::diagnostics::{counted, fail};
 
 /// The names that a view or a renaming replaces.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +30,8 @@ struct Morphism {
     units: AHashMap<UnitRef, UnitRef>,
     sorts: AHashMap<SortRef, SortRef>,
     operators: AHashMap<OpRef, OpRef>,
+    /// Constants that become numbers.
+    numbers: AHashMap<OpRef, Num>,
     sort_names: AHashMap<SortRef, String>,
     op_names: AHashMap<OpRef, String>,
     /// Copied even if nothing in them changes.
@@ -74,6 +77,13 @@ impl Library {
             let family = source.op_ids.iter().filter(|(_, op)| **op == source.op_ids[old]);
             let name = &self.operators[new.0].name;
             if *name != self.operators[old.0].name {
+                if source.module.operator(source.op_ids[old]).builtin.is_some() {
+                    let old = &self.operators[old.0].name;
+                    return fail(
+                        span,
+                        format!("mapping the built-in `{old}` to another operator is not supported"),
+                    );
+                }
                 morphism.op_names.extend(family.map(|(rank, _)| (*rank, name.clone())));
             }
         }
@@ -119,11 +129,22 @@ pub(super) fn check_underscores(name: &str, arity: usize, span: Span) -> Outcome
         _ if name == "_" => fail(span, "an operator needs more of a name than `_`"),
         holes if holes == 0 || holes == arity => Ok(()),
         holes => {
-            let [holes, arity] = [(holes, "underscore"), (arity, "argument")]
-                .map(|(n, noun)| crate::diagnostics::counted(n, noun));
+            let [holes, arity] =
+                [(holes, "underscore"), (arity, "argument")].map(|(n, noun)| counted(n, noun));
             fail(span, format!("`{name}` has {holes}, but {arity}"))
         }
     }
+}
+
+/// The operator of a name whose arguments and result are of the kinds of `sorts`.
+fn fitting(module: &Module, name: &str, sorts: &[SortId]) -> Option<OpId> {
+    let (&result, arguments) = sorts.split_last()?;
+    (0..module.operators.len() as u32).map(OpId).find(|&op| {
+        module.operator(op).name == name
+            && module.operator(op).notation.arity() == arguments.len()
+            && (0..arguments.len()).all(|at| module.takes(op, &arguments[..at], arguments[at]))
+            && module.connected(module.result(op, arguments).0, result)
+    })
 }
 
 fn image<'a>(pairs: &'a [(String, String)], name: &str) -> Option<&'a str> {
@@ -153,40 +174,58 @@ impl Morphism {
                 && target.module.sorts_named(name).is_empty();
             let new = match library.principal(view.target).filter(|_| by_default) {
                 Some(principal) => principal,
+                None if given.is_none() && target.module.sorts_named(name).is_empty() => {
+                    let target = &target.module.name;
+                    return fail(
+                        span,
+                        format!("which sort of `{target}` stands for `{name}`? Say so in a view"),
+                    );
+                }
                 None => target.sort_origin(target.module.sort_named(given.unwrap_or(name), span)?),
             };
             self.sorts.insert(sort, new);
         }
+        for import in library.closure(&theory.imports) {
+            if !library.units[import.0]
+                .sorts
+                .iter()
+                .all(|sort| target.sort_ids.contains_key(&self.sort(*sort)))
+            {
+                let (target, import) = (&target.module.name, &library.units[import.0].name);
+                return fail(span, format!("`{target}` must import `{import}`, as `{}` does", theory.name));
+            }
+        }
+        let module = &target.module;
+        for (lower, upper) in &theory.subsorts {
+            let [lower, upper] = [lower, upper].map(|&sort| target.sort_ids[&self.sort(sort)]);
+            if !module.within(lower, upper) {
+                let (lower, upper) = (&module.sort(lower).name, &module.sort(upper).name);
+                return fail(
+                    span,
+                    format!("`{lower}` must be below `{upper}`, as `{}` requires", theory.name),
+                );
+            }
+        }
         for (&op, &old) in theory.operators.iter().zip(&own[1]) {
-            let name = image(&view.mapping.operators, old).unwrap_or(old);
-            let sorts = library.operators[op.0].sorts.iter();
-            let sorts: Option<Vec<_>> =
-                sorts.map(|&sort| target.sort_ids.get(&self.sort(sort)).copied()).collect();
-            let module = &target.module;
-            let found = (0..module.operators.len() as u32).map(OpId).find(|&candidate| {
-                let Some((&result, arguments)) = sorts.as_ref().and_then(|sorts| sorts.split_last()) else {
-                    return false;
-                };
-                let operator = module.operator(candidate);
-                operator.name == name
-                    && operator.notation.arity() == arguments.len()
-                    && (operator.assoc || !library.operators[op.0].assoc)
-                    && (0..arguments.len()).all(|at| module.takes(candidate, &arguments[..at], arguments[at]))
-                    && module.connected(module.result(candidate, arguments).0, result)
-            });
-            let Some(found) = found else {
+            let (name, declared) =
+                (image(&view.mapping.operators, old).unwrap_or(old), &library.operators[op.0]);
+            let sorts: Vec<_> =
+                declared.sorts.iter().map(|&sort| target.sort_ids[&self.sort(sort)]).collect();
+            let is_its_sort = |sort| sorts.len() == 1 && module.connected(sort, sorts[0]);
+            if let Some(found) =
+                fitting(module, name, &sorts).filter(|&op| module.operator(op).assoc || !declared.assoc)
+            {
+                self.operators.insert(op, target.op_origin(found));
+            } else if let Some(value) =
+                numeral(name).filter(|value| module.number_sort(value).is_some_and(is_its_sort))
+            {
+                self.numbers.insert(op, value);
+            } else {
                 let (target, parameter) = (&module.name, &theory.name);
                 return fail(
                     span,
                     format!("`{target}` has no operator `{name}` that fits `{old}` of `{parameter}`"),
                 );
-            };
-            self.operators.insert(op, target.op_origin(found));
-        }
-        for import in library.closure(&theory.imports) {
-            if !library.units[import.0].sorts.iter().all(|sort| target.sort_ids.contains_key(sort)) {
-                let (target, import) = (&target.module.name, &library.units[import.0].name);
-                return fail(span, format!("`{target}` must import `{import}`, as `{}` does", theory.name));
             }
         }
         self.units.insert(parameter, view.target);
@@ -244,6 +283,9 @@ impl Morphism {
         match tree {
             Tree::Variable(_, sort, _) => *sort = self.sort(*sort),
             Tree::Number(..) => {}
+            Tree::Apply(op, _, span) if self.numbers.contains_key(op) => {
+                *tree = Tree::Number(self.numbers[op].clone(), *span)
+            }
             Tree::Apply(op, arguments, _) => {
                 *op = self.operators.get(op).copied().unwrap_or(*op);
                 descend(|| arguments.iter_mut().for_each(|argument| self.rewrite(argument)));

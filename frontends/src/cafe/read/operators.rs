@@ -1,8 +1,9 @@
 //! Declarations of operators: their names, ranks and attributes.
 
-use polytick_ir::{Span, unknown_name};
+use polytick_ir::{Remark, Span, unknown_name};
 
 use super::declarations::{Draft, is_keyword};
+use super::equations::variables;
 use super::lexer::{Cursor, Token, outermost};
 use super::library::OpDeclaration;
 use super::morphism::check_underscores;
@@ -68,9 +69,9 @@ impl Draft<'_, '_> {
     /// What follows `op`, `bops`, `pred` and their like.
     pub(super) fn operators(&mut self, keyword: Token, cursor: &mut Cursor) -> Outcome<()> {
         let ends = |at: &usize| cursor.ahead(*at) == ":" && !cursor.ahead(at + 1).starts_with('_');
-        let before_arrow =
+        let mut head =
             (1..cursor.rest.len()).take_while(|at| !["op", "ops", "eq"].contains(&cursor.ahead(*at)));
-        let Some(length) = before_arrow.into_iter().find(ends) else {
+        let Some(length) = head.find(ends) else {
             return fail(keyword.span, "expected ` : ` after the operator's name, with a space on each side");
         };
         let written = &cursor.take(length + 1)[..length];
@@ -91,7 +92,8 @@ impl Draft<'_, '_> {
             self.sort(&cursor.name("a sort")?)?
         };
         declared.sorts.push(result);
-        if cursor.eat("{") {
+        let has_attributes = cursor.eat("{");
+        if has_attributes {
             self.attributes(cursor, &mut declared)?;
             self.check_attributes(&declared, cursor.last)?;
         }
@@ -99,7 +101,10 @@ impl Draft<'_, '_> {
             let span = name[0].span.to(name[name.len() - 1].span);
             let name = operator_name(name, span)?;
             check_underscores(&name, declared.sorts.len() - 1, span)?;
-            self.add_operator(OpDeclaration { name, span, ..declared.clone() });
+            if !self.add_operator(OpDeclaration { name, span, ..declared.clone() })? && has_attributes {
+                let message = "this rank is declared already, so these attributes are ignored";
+                self.reader.specification.warnings.push(Remark::new(span, message));
+            }
         }
         Ok(())
     }
@@ -117,10 +122,13 @@ impl Draft<'_, '_> {
                 "memo" | "coherent" | "demod" => {}
                 "id:" | "idr:" => {
                     let element = cursor.until(|token| token.text == "}" || ATTRIBUTES.contains(&token.text));
-                    let flat = self.flat()?;
+                    let flat = self.grammar()?;
                     let like = declared.sorts.last().map(|sort| flat.sort_ids[sort]);
                     let element =
                         Terms::new(&flat.module, &mut Vec::new()).term(element, attribute.span, like)?;
+                    if variables([&element].into_iter()).next().is_some() {
+                        return fail(element.span(), "an identity cannot have a variable");
+                    }
                     declared.identity = Some((flat.tree(&element), attribute.text == "id:"));
                 }
                 "prec:" | "prec" | "precedence:" => {

@@ -76,7 +76,8 @@ pub(super) fn prelude() -> Library {
             let (name, home, builtin) = (sort.into(), name.into(), Some(builtin));
             library.add_sort(SortDeclaration { name, home, builtin, tight: true, ..Default::default() })
         });
-        let unit = Unit { name: name.into(), imports, sorts: sorts.collect(), ..Unit::default() };
+        let sorts: Vec<_> = sorts.collect();
+        let unit = Unit { name: name.into(), imports, principal: Some(sorts[0]), sorts, ..Unit::default() };
         let unit = library.add_unit(unit);
         library.named.insert(name.into(), unit);
     }

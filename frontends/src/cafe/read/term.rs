@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use polytick_ir::{Num, Remark, Sources, Span, descend, unknown_name};
 
 use super::chart::{Chart, Leaf, Meaning, Reading, Shape};
-use super::lexer::{Token, tokens};
+use super::lexer::{Token, check_depth, tokens};
 use crate::Outcome;
 use crate::cafe::spec::{Builtin, BuiltinSort, Expr, Form, Module, SortId};
 use crate::diagnostics::fail;
@@ -33,6 +33,9 @@ impl Module {
     pub(super) fn sort_named(&self, name: &str, span: Span) -> Outcome<SortId> {
         match self.sorts_named(name)[..] {
             [sort] => Ok(sort),
+            [] if name.starts_with('?') => {
+                fail(span, format!("error sorts such as `{name}` are not supported"))
+            }
             [] => fail(span, unknown_name("sort", name, self.sorts.iter().map(|sort| sort.name.as_str()))),
             [one, other, ..] => {
                 let (one, other) = (&self.sort(one).home, &self.sort(other).home);
@@ -98,8 +101,22 @@ impl<'a> Terms<'a> {
         if tokens.is_empty() {
             return fail(place, "a term is missing here");
         }
-        let after_bracket = |at: usize| at > 0 && tokens[at - 1].text == ")";
-        tokens.iter().enumerate().map(|(at, token)| self.meaning(token, after_bracket(at))).collect()
+        let mut meanings: Vec<Meaning> = Vec::with_capacity(tokens.len());
+        for (at, token) in tokens.iter().enumerate() {
+            meanings.push(match meanings.last() {
+                Some(last) if last.is_colon => self.qualifier(token.text, token.span)?,
+                _ => self.meaning(token, at > 0 && tokens[at - 1].text == ")")?,
+            });
+        }
+        Ok(meanings)
+    }
+
+    fn qualifier(&self, sort: &str, span: Span) -> Outcome<Meaning> {
+        let qualifier = self.module.sorts_named(sort);
+        if qualifier.is_empty() {
+            self.module.sort_named(sort, span)?;
+        }
+        Ok(Meaning { qualifier, ..Meaning::default() })
     }
 
     fn meaning(&mut self, &Token { text, span }: &Token, after_bracket: bool) -> Outcome<Meaning> {
@@ -120,11 +137,9 @@ impl<'a> Terms<'a> {
             return Ok(meaning);
         }
         match text.rsplit_once(':') {
-            Some(("", sort)) if after_bracket && !sort.is_empty() => {
-                meaning.qualifier = module.sorts_named(sort);
-                if meaning.qualifier.is_empty() {
-                    module.sort_named(sort, span)?;
-                }
+            Some(("", "")) if after_bracket => meaning.is_colon = true,
+            Some(("", sort)) if after_bracket && !["is", "="].contains(&sort) => {
+                return self.qualifier(sort, span);
             }
             Some((name, sort)) if !name.is_empty() && !sort.is_empty() => {
                 let sort = module.sort_named(sort, span)?;
@@ -149,6 +164,13 @@ impl<'a> Terms<'a> {
             Some(value) if value.is_negative() => format!("the number {word} needs `pr(INT)`"),
             Some(_) => format!("the number {word} needs `pr(NAT)`"),
             None if word.starts_with('"') => "strings are not supported".into(),
+            None if ["=*=", "=b=", ":=", "/\\", "==>", "quot"].contains(&word) => {
+                format!("the built-in `_{word}_` is not supported")
+            }
+            None if word == ":is" => "`:is` can only be used here with a sort that an equation tests".into(),
+            None if word.starts_with("--") || word.starts_with("**") => {
+                "a comment cannot stand inside a term; end the term with ` .` before it".into()
+            }
             None if word.ends_with('.') => format!("unknown name `{word}`; put a space before the period"),
             None if word.parse::<Num>().is_ok() && module.builtin_sort(BuiltinSort::NzNat).is_some() => {
                 format!("`{word}` is not a whole number or a fraction such as `3/2`")
@@ -183,7 +205,7 @@ impl<'a> Terms<'a> {
 
     /// The term of a reading; if `strict`, no part of it may have a rival.
     fn build(&mut self, parsed: &Parsed, at: usize, depth: usize, strict: bool) -> Outcome<Expr> {
-        parsed.chart.check_depth(at, depth)?;
+        check_depth(depth, parsed.span(at))?;
         let readings = &parsed.chart.readings;
         let (Reading { shape, sort, rival, .. }, span) = (&readings[at], parsed.span(at));
         match (shape, rival) {
@@ -272,7 +294,7 @@ impl<'a> Parsed<'a> {
 }
 
 /// The value of a word such as `3`, `-3` or `1/2`.
-fn numeral(word: &str) -> Option<Num> {
+pub(super) fn numeral(word: &str) -> Option<Num> {
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     word.strip_prefix('-').unwrap_or(word).splitn(2, '/').all(digits).then(|| word.parse().ok()).flatten()
 }
