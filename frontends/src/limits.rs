@@ -30,5 +30,9 @@ pub const INCLUDES: usize = 32;
 pub const AUTOMATA: usize = 10_000;
 /// The statements in a script over regions.
 pub const STATEMENTS: usize = 5_000;
+/// The steps of one reduction of a CafeOBJ term.
+pub const REWRITES: usize = 2_000_000;
+/// The symbols in its result.
+pub const RESULT_SYMBOLS: usize = 20_000;
 /// The errors reported in one run.
 pub const ERRORS: usize = 30;

@@ -251,6 +251,19 @@ pub struct Simulate {
     pub csv: Option<PathBuf>,
 }
 
+impl Simulate {
+    /// Whether any option is given that only a run can follow.
+    pub fn asks_for_a_run(&self) -> bool {
+        let Simulate { model, sampling, script, steps, interactive, seed, csv } = self;
+        let ModelOptions { properties, invariants, set, any, init, from, lemmas, .. } = model;
+        let changes_model = properties.len() + invariants.len() + set.len() + any.len() > 0;
+        let names_file = [csv, from, lemmas].iter().any(|file| file.is_some());
+        let samples = sampling.step.is_some() || sampling.before.is_some();
+        let takes_steps = script.is_some() || steps.is_some() || *interactive || *seed != 0;
+        changes_model || init.is_some() || names_file || samples || takes_steps
+    }
+}
+
 #[derive(Args)]
 pub struct Replay {
     #[command(flatten)]

@@ -9,6 +9,7 @@ mod interactive;
 mod json;
 mod progress;
 mod reach;
+mod reductions;
 mod replay;
 mod score;
 mod simulate;

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::arguments::Simulate;
 use super::subject::Subject;
-use super::{Context, UNDECIDED, console, interactive, json, text, unwritable};
+use super::{Context, UNDECIDED, console, interactive, json, reductions, text, unwritable};
 
 const USUAL_STEPS: u64 = 100;
 /// A time bound usually ends the run first, but time need not pass.
@@ -27,6 +27,9 @@ struct Run {
 }
 
 pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
+    if reductions::run(&options, context)? {
+        return Ok(0);
+    }
     let started = Instant::now();
     let mut subject = Subject::load(&options.model, Default::default())?;
     if let Some(narrowed) = single_start(&subject.system, &context.budget) {

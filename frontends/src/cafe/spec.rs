@@ -37,6 +37,8 @@ pub struct Sort {
     pub hidden: bool,
     /// Declared in a `mod!`, so it has no values but those that its operators build.
     pub tight: bool,
+    /// A module declares `_=_` on it, which CafeOBJ keeps apart from the `_=_` on its supersorts.
+    pub has_own_equality: bool,
     /// Every sort above it, directly or not.
     pub above: Vec<SortId>,
     /// The same for all sorts that the subsort order connects.
@@ -163,6 +165,8 @@ pub struct Equation {
     pub condition: Option<Expr>,
     /// Marked `:nonexec`, or unfit for rewriting by its variables, so reduction never uses it.
     pub inert: bool,
+    /// The position of the module that states it. Reduction tries those of later modules first.
+    pub layer: usize,
     pub span: Span,
 }
 

@@ -46,7 +46,7 @@ impl Flat {
     /// The same with all their equations and variables.
     pub(super) fn whole(library: &Library, roots: &[UnitRef]) -> Outcome<Module> {
         let mut flat = Flat::signature(library, roots)?;
-        for unit in library.closure(roots) {
+        for (layer, unit) in library.closure(roots).into_iter().enumerate() {
             flat.add_variables(library, unit);
             for axiom in &library.units[unit.0].axioms {
                 flat.module.equations.push(Equation {
@@ -54,6 +54,7 @@ impl Flat {
                     right: flat.expr(&axiom.right),
                     condition: axiom.condition.as_ref().map(|condition| flat.expr(condition)),
                     inert: axiom.inert,
+                    layer,
                     span: axiom.span,
                 });
             }
@@ -81,6 +82,7 @@ impl Flat {
             name: declared.name.clone(),
             home: declared.home.clone(),
             hidden: declared.hidden,
+            has_own_equality: false,
             tight: declared.tight,
             above: Vec::new(),
             kind: id,
@@ -131,6 +133,7 @@ impl Flat {
             _ => None,
         };
         if let Some(op) = generic {
+            module.sorts[arguments[0].0 as usize].has_own_equality |= declared.name == "_=_";
             self.op_ids.insert(operator, op);
             return;
         }

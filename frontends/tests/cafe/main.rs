@@ -1,0 +1,3 @@
+//! CafeOBJ specifications.
+
+mod reduction;
