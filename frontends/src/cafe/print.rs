@@ -67,24 +67,24 @@ impl<'a> Printer<'a> {
                 let number = module.operator(*op).name.parse().ok();
                 module.is_overloaded(*op) || number.is_some_and(|n| module.number_sort(&n).is_some())
             }
+            Form::Apply(op, _) if !module.is_overloaded(*op) => false,
             Form::Apply(op, arguments) => {
                 let operator = module.operator(*op);
                 let rivals = module.operators.iter().filter(|other| other.name == operator.name);
                 let mut ranks = rivals.filter_map(|other| other.ranks.first());
-                module.is_overloaded(*op)
-                    && ranks.any(|rank| {
-                        let mut pairs = rank.arguments.iter().zip(arguments);
-                        !module.connected(rank.result, term.sort())
-                            && rank.arguments.len() == operator.notation.arity()
-                            && pairs.all(|(&sort, argument)| module.connected(sort, argument.sort()))
-                    })
+                ranks.any(|rank| {
+                    let mut pairs = rank.arguments.iter().zip(arguments);
+                    !module.connected(rank.result, term.sort())
+                        && rank.arguments.len() == operator.notation.arity()
+                        && pairs.all(|(&sort, argument)| module.connected(sort, argument.sort()))
+                })
             }
         }
     }
 
     fn application(&mut self, op: OpId, mut arguments: &'a [Expr]) {
         let operator = self.module.operator(op);
-        let (parts, mixfix) = (&operator.notation.parts, operator.notation.mixfix);
+        let (parts, spaced) = (&operator.notation.parts, operator.notation.mixfix || arguments.is_empty());
         let known = !operator.ranks.is_empty() && !self.module.is_overloaded(op);
         // An `assoc` operator is written nested to the right: all before its last argument is repeated.
         let last = parts.iter().rposition(|part| matches!(part, Part::Hole(_))).unwrap_or(0);
@@ -92,9 +92,7 @@ impl<'a> Printer<'a> {
         let order = (0..repeats).flat_map(|_| 0..last).chain([last]);
         let order = order.chain((0..repeats).flat_map(|_| last + 1..parts.len()));
         for (count, at) in order.enumerate() {
-            if count > 0
-                && (mixfix || matches!(&parts[at], Part::Word(_) if arguments.is_empty() && last == 0))
-            {
+            if count > 0 && spaced {
                 self.text.push(' ');
             }
             match &parts[at] {

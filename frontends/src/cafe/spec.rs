@@ -18,8 +18,11 @@ pub struct OpId(pub u32);
 /// A flattened module.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// The names of the modules that it is the sum of.
     pub name: String,
+    /// `Bool` is the first.
     pub sorts: Vec<Sort>,
+    /// The built-in ones included.
     pub operators: Vec<Operator>,
     /// Imported ones first, each once, in the order of the text. Built-in modules add none.
     pub equations: Vec<Equation>,
@@ -28,8 +31,10 @@ pub struct Module {
     pub(super) lexicon: Lexicon,
 }
 
+/// A sort, with its place in the subsort order.
 #[derive(Clone, Debug)]
 pub struct Sort {
+    /// Sorts of different modules may share it.
     pub name: String,
     /// The module or parameter that declares it, as in `Elt.E`.
     pub home: String,
@@ -43,11 +48,15 @@ pub struct Sort {
     pub above: Vec<SortId>,
     /// The same for all sorts that the subsort order connects.
     pub kind: SortId,
+    /// Which built-in sort it is, if any.
     pub builtin: Option<BuiltinSort>,
+    /// Its first declaration.
     pub span: Span,
 }
 
+/// The sorts of the built-in modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum BuiltinSort {
     Bool,
     Zero,
@@ -68,10 +77,15 @@ pub struct Operator {
     pub name: String,
     /// Empty for the built-in operators that take any sort.
     pub ranks: Vec<Rank>,
+    /// Whether some rank is marked `assoc`.
     pub assoc: bool,
+    /// Whether some rank is marked `comm`.
     pub comm: bool,
+    /// Whether some rank is marked `idem`.
     pub idempotent: bool,
+    /// From `id:` or `idr:`.
     pub identity: Option<Identity>,
+    /// What it computes, if it is built in.
     pub builtin: Option<Builtin>,
     pub(super) notation: Notation,
 }
@@ -79,7 +93,9 @@ pub struct Operator {
 /// One declaration of an operator.
 #[derive(Clone, Debug)]
 pub struct Rank {
+    /// The sorts that it takes.
     pub arguments: Vec<SortId>,
+    /// The sort that it gives.
     pub result: SortId,
     /// Marked `constr`.
     pub constructor: bool,
@@ -92,6 +108,7 @@ pub struct Rank {
 /// The two-sided identity of an operator.
 #[derive(Clone, Debug)]
 pub struct Identity {
+    /// A term without variables.
     pub element: Expr,
     /// `id:` takes part in matching, and `idr:` does not.
     pub matches: bool,
@@ -99,6 +116,7 @@ pub struct Identity {
 
 /// What the built-in modules compute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Builtin {
     True,
     False,
@@ -149,9 +167,12 @@ struct Node {
     span: Span,
 }
 
+/// The top of a term.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
+    /// A variable, by its name.
     Variable(Arc<str>),
+    /// A built-in number.
     Number(Num),
     /// An `assoc` operator has all its operands side by side, two or more of them.
     Apply(OpId, Vec<Expr>),
@@ -160,21 +181,27 @@ pub enum Form {
 /// An `eq` or a `ceq`, behavioural or not.
 #[derive(Clone, Debug)]
 pub struct Equation {
+    /// The pattern.
     pub left: Expr,
+    /// What replaces it.
     pub right: Expr,
+    /// What follows `if`.
     pub condition: Option<Expr>,
     /// Marked `:nonexec`, or unfit for rewriting by its variables, so reduction never uses it.
     pub inert: bool,
     /// The position of the module that states it. Reduction tries those of later modules first.
     pub layer: usize,
+    /// The whole declaration.
     pub span: Span,
 }
 
 impl Module {
+    /// A sort by its position.
     pub fn sort(&self, id: SortId) -> &Sort {
         &self.sorts[id.0 as usize]
     }
 
+    /// An operator by its position.
     pub fn operator(&self, id: OpId) -> &Operator {
         &self.operators[id.0 as usize]
     }
@@ -186,10 +213,12 @@ impl Module {
 }
 
 impl Expr {
+    /// A term whose sort the caller has worked out.
     pub fn new(form: Form, sort: SortId, span: Span) -> Expr {
         Expr(Arc::new(Node { form, sort, span }))
     }
 
+    /// Its top.
     pub fn form(&self) -> &Form {
         &self.0.form
     }
@@ -199,6 +228,7 @@ impl Expr {
         self.0.sort
     }
 
+    /// Its place in the text.
     pub fn span(&self) -> Span {
         self.0.span
     }

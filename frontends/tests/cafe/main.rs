@@ -1,3 +1,4 @@
 //! CafeOBJ specifications.
 
+mod reading;
 mod reduction;

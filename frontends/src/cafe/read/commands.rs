@@ -151,6 +151,9 @@ impl Reader<'_> {
 
     /// CafeOBJ would read again all that imports a module that is defined again, so that is refused.
     fn define(&mut self, Token { text, span }: Token, unit: UnitRef) -> Outcome<()> {
+        if self.specification.library.named.contains_key(text) {
+            self.spend(self.specification.library.units.len(), span)?;
+        }
         let specification = &mut self.specification;
         let library = &mut specification.library;
         if let Some(earlier) = library.named.insert(text.into(), unit) {

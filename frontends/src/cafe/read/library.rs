@@ -130,9 +130,12 @@ impl Library {
         let weights = units.map(|unit| {
             let axioms = unit.axioms.iter().filter(|_| equations);
             let text: usize = axioms.map(|axiom| (axiom.span.end - axiom.span.start) as usize).sum();
-            let declarations =
-                unit.imports.len() + unit.sorts.len() + unit.operators.len() + unit.variables.len();
-            1 + declarations + unit.subsorts.len().pow(2) + text / 16
+            let declarations = unit.sorts.len() + unit.operators.len();
+            8 * (1 + declarations)
+                + unit.imports.len()
+                + unit.variables.len()
+                + unit.subsorts.len().pow(2)
+                + text / 16
         });
         weights.sum()
     }

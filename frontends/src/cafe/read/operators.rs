@@ -69,8 +69,8 @@ impl Draft<'_, '_> {
     /// What follows `op`, `bops`, `pred` and their like.
     pub(super) fn operators(&mut self, keyword: Token, cursor: &mut Cursor) -> Outcome<()> {
         let ends = |at: &usize| cursor.ahead(*at) == ":" && !cursor.ahead(at + 1).starts_with('_');
-        let mut head =
-            (1..cursor.rest.len()).take_while(|at| !["op", "ops", "eq"].contains(&cursor.ahead(*at)));
+        let is_arrow = |at: usize| cursor.ahead(at) == "->" && !cursor.ahead(at + 1).starts_with('_');
+        let mut head = (1..cursor.rest.len()).take_while(|&at| !is_arrow(at));
         let Some(length) = head.find(ends) else {
             return fail(keyword.span, "expected ` : ` after the operator's name, with a space on each side");
         };
@@ -142,6 +142,8 @@ impl Draft<'_, '_> {
                     cursor.expect("(")?;
                     cursor.until(|token| token.text.parse::<i32>().is_err());
                     cursor.expect(")")?;
+                    let warning = Remark::new(attribute.span.to(cursor.last), "this strategy is ignored");
+                    self.reader.specification.warnings.push(warning);
                 }
                 other => return fail(attribute.span, unknown_name("attribute", other, ATTRIBUTES)),
             }

@@ -159,6 +159,7 @@ impl<'a> Terms<'a> {
         let variables = self.declared.keys().chain(module.variables.keys()).map(|name| &**name);
         let known =
             lexicon.leading.keys().chain(lexicon.following.keys()).map(String::as_str).chain(variables);
+        let is_wordy = |name: &str| name.contains(char::is_alphabetic);
         match number {
             Some(value) if !value.is_integer() => format!("the number {word} needs `pr(RAT)`"),
             Some(value) if value.is_negative() => format!("the number {word} needs `pr(INT)`"),
@@ -178,7 +179,7 @@ impl<'a> Terms<'a> {
             None if super::declarations::is_keyword(word) || word == "}" => {
                 format!("expected ` .` before `{word}`, to end the term")
             }
-            None => unknown_name("name", word, known),
+            None => unknown_name("name", word, known.filter(|name| is_wordy(name) == is_wordy(word))),
         }
     }
 
@@ -191,7 +192,17 @@ impl<'a> Terms<'a> {
         };
         let unbeaten = |at: &&usize| !candidates.iter().any(|&other| beats(other, **at));
         match candidates.iter().filter(unbeaten).collect::<Vec<_>>()[..] {
-            [&only] => self.build(parsed, only, 0, true),
+            [&only] => {
+                let is_rival = |&at: &usize| {
+                    !well_sorted(at) && self.module.connected(parsed.sort(at), parsed.sort(only))
+                };
+                if well_sorted(only) && candidates.iter().any(is_rival) {
+                    let message =
+                        "CafeOBJ may group this against the sorts of its operators; add parentheses";
+                    self.warnings.push(Remark::new(parsed.span(only), message));
+                }
+                self.build(parsed, only, 0, true)
+            }
             ref several => self.ambiguous(parsed, *several[0], *several[1]),
         }
     }
