@@ -20,11 +20,11 @@ mod vacuity;
 mod value;
 
 pub use check::{Check, Checked};
-pub use instance::throughout;
 pub use instance::{
     Assignment, Edge, Effect, FreeRate, Instance, InstanceError, Interval, Meaning, Meeting, Motion, Process,
     Ranges, Resolved, Scalar, Seat, Stages, in_powers_of, start_from, start_where,
 };
+pub use instance::{Bounds, UNKNOWN, integral, take_tightest, throughout};
 pub use intern::descend;
 pub use interpreter::{
     Evaluator, GRID, Interpreter, MAX_DOMAIN, Options, Piece, Refusal, Rejection, combinations,

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use polytick_ir::{
     Checked, Edge, Effect, GRID, InstanceError, Leaves, MAX_DOMAIN, Meaning, Ranges, Rewriter, Seat, Span,
-    Term, Value, VarId, combinations,
+    Term, UNKNOWN, Value, VarId, combinations,
 };
 
-use super::sampling::UNKNOWN;
 use super::{Builder, MoveIf, Purpose, Rule};
 
 /// A rendezvous with more combinations of edges than this picks them by location as it runs.

@@ -2,11 +2,10 @@
 
 use polytick_ir::{
     Check, Evaluator, GRID, InstanceError, Leaves, MAX_DOMAIN, NO_INITIAL_STATE, Num, Refusal, Remark,
-    Rewriter, Span, Term, Value,
+    Rewriter, Span, Term, Value, take_tightest,
 };
 
 use super::Builder;
-use super::sampling::take_tightest;
 
 impl Builder<'_> {
     pub(super) fn initial_states(&mut self) -> Result<Vec<Vec<Value>>, InstanceError> {

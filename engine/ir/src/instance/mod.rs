@@ -3,6 +3,7 @@
 //! Families become processes, constants become their values, quantifiers are unrolled, and
 //! records, variants, arrays and sequences become Booleans and numbers. Processes stay uncomposed.
 
+mod bounds;
 mod build;
 mod effect;
 mod meaning;
@@ -15,9 +16,10 @@ mod throughout;
 
 use polytick_number::Num;
 
+pub use bounds::{Bounds, UNKNOWN, take_tightest};
 pub use effect::{Assignment, Effect, Resolved};
 pub use meaning::{Meaning, Stages};
-pub use motion::{FreeRate, Motion, in_powers_of};
+pub use motion::{FreeRate, Motion, in_powers_of, integral};
 pub use ranges::{Interval, Ranges};
 pub use restart::{start_from, start_where};
 use shape::Shape;

@@ -36,6 +36,14 @@ pub fn in_powers_of(leaf: Term, term: Term) -> Option<Vec<Term>> {
     expand(leaf, term, &mut AHashMap::new())
 }
 
+/// The integral from 0 of a polynomial in [`Term::elapsed`]; `None` if the term is none.
+pub fn integral(rate: Term) -> Option<Term> {
+    let powers = in_powers_of(Term::elapsed(), rate)?;
+    Some(powers.iter().enumerate().rev().fold(Term::int(0), |higher, (power, coefficient)| {
+        (higher + coefficient.scale(Num::ratio(1, power as i64 + 1))) * Term::elapsed()
+    }))
+}
+
 fn expand(leaf: Term, term: Term, done: &mut AHashMap<Term, Vec<Term>>) -> Option<Vec<Term>> {
     if let Some(known) = done.get(&term) {
         return Some(known.clone());
@@ -185,12 +193,9 @@ impl Motion {
             descend(|| self.integrate(instance, read, unsolved, waiting))?;
         }
         waiting.pop();
-        let Some(powers) = in_powers_of(Term::elapsed(), self.after(rate, Term::elapsed())) else {
+        let Some(integral) = integral(self.after(rate, Term::elapsed())) else {
             return refuse("tests, rounds or divides by a value that moves");
         };
-        let integral = powers.iter().enumerate().rev().fold(Term::int(0), |higher, (power, coefficient)| {
-            (higher + coefficient.scale(Num::ratio(1, power as i64 + 1))) * Term::elapsed()
-        });
         // In the locations that give the variable an evolution, its rate is zero.
         let curve = self.curves.entry(id).or_insert(variable.term);
         *curve = *curve + integral;
