@@ -29,5 +29,6 @@ pub mod simulation;
 
 pub use polytick_frontends as frontends;
 pub use polytick_ir as ir;
+pub use polytick_maude as maude;
 pub use polytick_record as record;
 pub use polytick_verify as verify;

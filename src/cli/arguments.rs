@@ -164,6 +164,8 @@ pub struct Export {
     /// The format to write
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub to: Format,
+    #[command(flatten)]
+    pub sampling: Sampling,
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -173,6 +175,10 @@ pub struct Export {
 pub enum Format {
     /// Linear Horn clauses, in the SMT-LIB of CHC-COMP
     Chc,
+    /// Modules and searches for Real-Time Maude
+    Rtmaude,
+    /// The same for plain Maude, with time steps of one length
+    Maude,
 }
 
 #[derive(Args)]

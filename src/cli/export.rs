@@ -3,10 +3,11 @@
 use std::fs;
 
 use polytick::frontends::Diagnostics;
-use polytick::ir::Claim;
-use polytick::verify;
+use polytick::ir::{Claim, Num, System};
+use polytick::maude::{self, Dialect};
+use polytick::verify::{self, StepSize};
 
-use super::arguments::{Export, Format};
+use super::arguments::{Export, Format, Sampling};
 use super::subject::Subject;
 use super::{Context, console, unwritable};
 
@@ -14,20 +15,52 @@ pub fn run(options: Export, context: &Context) -> Result<u8, Diagnostics> {
     if context.json {
         return Err(Diagnostics::unplaced("`--json` does not apply to `export`"));
     }
-    let mut subject = Subject::load(&options.model, Default::default())?;
+    let subject = Subject::load(&options.model, Default::default())?;
+    let text = match options.to {
+        Format::Chc => horn_clauses(subject, &options, context),
+        Format::Rtmaude => modules(&subject, &options, Dialect::RealTime),
+        Format::Maude => modules(&subject, &options, Dialect::Maude),
+    }?;
+    match &options.output {
+        Some(path) => fs::write(path, text).map_err(|why| unwritable(path, why))?,
+        None => console::print(&text)?,
+    }
+    Ok(0)
+}
+
+fn horn_clauses(mut subject: Subject, options: &Export, context: &Context) -> Result<String, Diagnostics> {
+    if options.sampling.step.is_some() || options.sampling.before.is_some() {
+        return Err(Diagnostics::unplaced(
+            "Horn clauses are in dense time, and take no `--step` or `--before`",
+        ));
+    }
     let asked = &options.model.properties;
     // One answer stands for all properties, and a witness is good news where a violation is bad.
     let is_left_out = |claim: &Claim| asked.is_empty() && matches!(claim, Claim::Reachable(_));
     for query in subject.system.properties.extract_if(.., |property| is_left_out(&property.claim)) {
         console::warn(format!("`{0}` is left out; export it alone with `--property {0}`", query.name));
     }
-    let text = match options.to {
-        Format::Chc => verify::horn_clauses(&subject.system, asked, &context.budget),
+    verify::horn_clauses(&subject.system, asked, &context.budget).map_err(|why| subject.error(why))
+}
+
+fn modules(subject: &Subject, options: &Export, dialect: Dialect) -> Result<String, Diagnostics> {
+    let Sampling { step, before } = &options.sampling;
+    let step = match step {
+        None => Num::ONE,
+        Some(StepSize::Fixed(step)) => step.clone(),
+        Some(StepSize::Max) => {
+            return Err(Diagnostics::unplaced("Maude needs a number for `--step`, not `max`"));
+        }
     };
-    let text = text.map_err(|why| subject.error(why))?;
-    match &options.output {
-        Some(path) => fs::write(path, text).map_err(|why| unwritable(path, why))?,
-        None => console::print(&text)?,
+    let export = verify::validate_bound(&subject.system, before.as_ref())
+        .and_then(|()| verify::selected(&subject.system, &options.model.properties))
+        .and_then(|properties| {
+            let system = System { properties, ..subject.system.clone() };
+            maude::export(&system, &maude::Options { dialect, step, before: before.clone() })
+        })
+        .map_err(|why| subject.error(why))?;
+    for warning in &export.warnings {
+        console::warn(subject.describe(warning));
     }
-    Ok(0)
+    Ok(export.text)
 }

@@ -7,6 +7,7 @@ mod errors;
 mod export;
 mod formats;
 mod limits;
+mod maude;
 mod prove;
 mod reach;
 mod replay;

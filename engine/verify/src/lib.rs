@@ -94,11 +94,14 @@ fn validate(system: &System, settings: &Settings) -> Result<(), Remark> {
             .refute(&[], &settings.budget)
             .map_err(|why| Remark::new(Span::default(), why))?;
     }
-    if let Some(before) = settings.before.as_ref().filter(|before| **before <= system.start_time) {
-        return invalid(format!(
-            "no state is earlier than {before}: runs start at time {}",
-            system.start_time
-        ));
+    validate_bound(system, settings.before.as_ref())
+}
+
+/// Whether any state is earlier than a bound on time.
+pub fn validate_bound(system: &System, before: Option<&polytick_ir::Num>) -> Result<(), Remark> {
+    if let Some(before) = before.filter(|before| **before <= system.start_time) {
+        let message = format!("no state is earlier than {before}: runs start at time {}", system.start_time);
+        return Err(Remark::new(Span::default(), message));
     }
     Ok(())
 }
