@@ -81,6 +81,7 @@ fn the_datasets_have_the_same_states_and_violations() {
         "thermostat.mhots --before 6",
         "two-reservoirs.mhots --before 20",
         "two-tanks.mhots --before 12",
+        "platoon.mhots --set GAP=7 --init 'Car[0].x == 9 && Car[1].v == 4' --before 3",
         "water-monitor.mhots --set LAG=3 --set DELAY=3 --before 20",
     ] {
         agrees(arguments);
@@ -196,6 +197,7 @@ fn what_maude_cannot_express_is_refused_with_its_place() {
     refused("var b: bool\nvar n: int", "")
         .notes("`n` at the start has no lower or no upper")
         .notes("m.mhots:2");
+    refused("var a: [bool; 2000]", "").notes("over 1000 open values");
     refused("var q: seq<bool>", "").notes("of any length");
     refused("var n: int = 0\ntransition t { n := any }", "").notes("`n` has no lower").notes("m.mhots:2");
     refused("var x: real = 1\nflow x' = now * now\ninvariant x < 9", "").notes("throughout a time step");

@@ -11,6 +11,9 @@ use crate::writer::{Writer, call};
 /// An open scalar, with what messages call it and where they point.
 pub(crate) type Unknown = (Local, Remark);
 
+/// Maude tries every combination, so far fewer are of any use.
+const MAX_UNKNOWNS: usize = 1000;
+
 fn is_finite(ty: Type) -> bool {
     ty.is_bool() || ty.is_integer() && matches!(ty.bounds(), (Some(_), Some(_)))
 }
@@ -49,6 +52,9 @@ impl Writer<'_> {
                     forms.push((tag.equals(Term::int(at.into())), value));
                 }
                 cases(forms)
+            }
+            _ if unknowns.len() == MAX_UNKNOWNS => {
+                return refusal(self.scope.span, format!("{what} is among over {MAX_UNKNOWNS} open values"));
             }
             _ => {
                 let local = self.model.fresh(ty);

@@ -5,10 +5,13 @@ use polytick_ir::{Type, TypeKind};
 
 use crate::writer::{Writer, call, line};
 
+/// The name of a constructor, and those of its fields.
+type Form = (String, Vec<String>);
+
 #[derive(Default)]
 pub(crate) struct Data {
     /// Types that differ only in the types of their fields share a declaration.
-    declared: AHashMap<(String, Vec<(String, Vec<String>)>), Declared>,
+    declared: AHashMap<(String, Vec<Form>), Declared>,
     pub(crate) text: String,
 }
 
@@ -18,7 +21,7 @@ pub(crate) struct Declared {
     /// For an enum, also the operator that gives the value at a position.
     pub(crate) sort: String,
     /// Each constructor, with the operators that read its fields.
-    pub(crate) forms: Vec<(String, Vec<String>)>,
+    pub(crate) forms: Vec<Form>,
 }
 
 impl Writer<'_> {
@@ -40,7 +43,7 @@ impl Writer<'_> {
 
     /// The declaration of an enum, a record or a variant.
     pub(crate) fn declared(&mut self, ty: Type) -> Declared {
-        let key: (_, Vec<(_, Vec<_>)>) = match ty.kind() {
+        let key: (_, Vec<Form>) = match ty.kind() {
             TypeKind::Enum { name, values } => {
                 (name.clone(), values.iter().map(|value| (value.clone(), Vec::new())).collect())
             }
@@ -88,7 +91,7 @@ impl Writer<'_> {
 }
 
 /// The values of an enum, of sort `Values`.
-pub(crate) fn constructors(forms: &[(String, Vec<String>)]) -> String {
+pub(crate) fn constructors(forms: &[Form]) -> String {
     let names: Vec<_> = forms.iter().map(|(name, _)| name.as_str()).collect();
     if names.is_empty() { "nil".into() } else { names.join(" ; ") }
 }

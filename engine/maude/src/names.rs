@@ -10,7 +10,7 @@ const RESERVED: &str = "
     is to in of on with such that s-t time no limit between using st up upTerm upModule down
     sort sorts subsort subsorts op ops var vars eq ceq cq mb cmb rl crl msg msgs class subclass subclasses
     pr protecting ex extending inc including us fmod mod omod tmod tomod th fth oth view endfm endm endom
-    endtm endtom endth endfth endoth endv assoc associative comm commutative idem idempotent id iter memo
+    endtm endtom endth endfth endoth endv assoc associative comm commutative idem idempotent id iter memo memoization
     ctor constructor prec precedence gather format special strat strategy frozen poly config object message
     ditto owise otherwise nonexec label metadata print variant narrowing left right none
     State Prop Formula Qid String Char Float Oid Cid Object Msg Configuration NEConfiguration Attribute
