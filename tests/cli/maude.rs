@@ -3,7 +3,10 @@
 use std::io::{Seek, Write};
 use std::process::Command;
 
-use polytick::ir::{Num, Property, System};
+use polytick::ir::{
+    Binder, Claim, Component, Flow, Law, Num, Property, Role, Span, System, Term, Transition, Type, TypeKind,
+    Update, Variable,
+};
 use polytick::maude::{Dialect, Options, export};
 use polytick_testing::{Reference, random_automata, random_model, system};
 
@@ -153,6 +156,38 @@ fn structured_state_and_chained_flows_keep_their_meaning() {
     {
         agrees(&format!("{} --before 3", scratch.write(&format!("m{at}.mhots"), text)));
     }
+}
+
+/// Process identifiers, a fold, an evolution and a condition on the length of a tick.
+#[test]
+fn what_only_observational_specifications_have_keeps_its_meaning() {
+    let (mut system, span, [zero, one]) = (System::default(), Span::default(), [0, 1].map(Term::int));
+    let size = system.declare(Variable::new("processes", Type::int(), Role::Constant, Some(Term::int(3))));
+    let pid = Type::new(TypeKind::Opaque { name: "Pid".into(), stem: "p".into(), size });
+    let (lane, p) = (Type::seq(pid, None), system.fresh_local(pid));
+    let queue = system.declare(Variable::new("queue", lane, Role::State, Some(Term::list(lane, []))));
+    let start = Some(Term::bind(Binder::Array, p, zero));
+    let x = system.declare(Variable::new("x", Type::array(pid, Type::real()), Role::State, start));
+
+    let (others, at) = (system.fresh_local(lane), system.fresh_local(queue.positions()));
+    let (item, kept) = (queue.select(at.into()), Term::from(others));
+    let step = Term::ite(item.equals(p.into()), kept, kept.insert(zero, item));
+    let without = Term::fold(others, Term::list(lane, []), at, step);
+    let value = without.insert(without.length(), p.into()).into();
+    let updates = vec![Update { when: Term::bool(true), place: queue.into(), value, span }];
+    let transitions = vec![Transition { parameters: vec![p], updates, ..Transition::new("requeue", span) }];
+    let mut component = Component { transitions, ..Component::default() };
+    let (place, leads) = (x.select(p.into()), queue.length().gt(zero) & queue.select(zero).equals(p.into()));
+    let law = Law::Evolution { place, value: Term::ite(leads, place + Term::elapsed(), place).into() };
+    component.dynamics.flows.push(Flow { binders: vec![p], law, span });
+    component.dynamics.tick_from.push(Term::forall(p, (place + Term::elapsed()).le(one)).into());
+    system.components.push(component);
+    let claim = Claim::Reachable(x.select(one).equals(one).into());
+    system.properties.push(Property { name: "far".into(), claim, span });
+
+    let (text, expected) = with_reference(system, 0, Dialect::Maude).unwrap();
+    assert!(text.contains("anyOf(p1 ; p2 ; p3)"), "{text}");
+    assert_eq!(explore(&text), expected);
 }
 
 const CLASHING_NAMES: &str = "model BOOL
