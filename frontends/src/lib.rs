@@ -10,16 +10,22 @@ mod horn;
 mod hybrid;
 pub mod limits;
 mod mhots;
+mod products;
 mod writes;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use polytick_ir::script::Script;
 use polytick_ir::{Checked, Remark, System};
 
+pub use cafe::load_cafe;
 pub use diagnostics::Diagnostics;
 pub use horn::load_horn;
 pub use mhots::{load_mhots, print_condition};
+
+/// The constant that is the number of processes, where a language leaves that open.
+pub const PROCESSES: &str = "processes";
 
 /// A step of reading a model, which stops at its first error.
 type Outcome<T> = Result<T, Remark>;
@@ -31,6 +37,8 @@ pub struct Request {
     pub set: Vec<(String, String)>,
     /// Constants that lose their value.
     pub any: Vec<String>,
+    /// The properties that will be asked, for languages in which others than the usual ones may be.
+    pub properties: Vec<String>,
     /// Candidates named `invariant`, `invariant2` and so on, in place of the model's properties.
     pub invariants: Vec<String>,
     /// A file of properties, in place of the model's.
@@ -50,6 +58,21 @@ pub struct Model {
     pub init: Option<Checked>,
     /// What the model computes over regions, besides asking for its properties.
     pub script: Option<Script>,
+    /// The CafeOBJ specification that it was lowered from.
+    pub ots: Option<Arc<cafe::Ots>>,
+    /// What was left out, or may not mean what it seems to.
+    pub warnings: Vec<Remark>,
+}
+
+impl Model {
+    fn of(system: System) -> Model {
+        Model { system, init: None, script: None, ots: None, warnings: Vec::new() }
+    }
+}
+
+/// What the candidate at this position among [`Request::invariants`] is called.
+fn candidate_name(position: usize) -> String {
+    if position == 0 { "invariant".into() } else { format!("invariant{}", position + 1) }
 }
 
 /// Reads a model in the language that the extension of its path names.
@@ -59,6 +82,9 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "mhots" => {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
+        Some(extension) if extension == "cafe" => {
+            load_cafe(&name, &file::read(path).map_err(Diagnostics::unplaced)?, path.parent(), request)
+        }
         Some(extension) if extension == "pha" => hybrid::PHAVER.load(path, request),
         Some(extension) if extension == "xml" => hybrid::SPACEEX.load(path, request),
         Some(extension) if extension == "hy" => hybrid::HYTECH.load(path, request),
@@ -66,7 +92,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
             load_horn(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.pha`, `.xml`, `.hy` or `.smt2`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.pha`, `.xml`, `.hy` or `.smt2`"
         ))),
     }
 }

@@ -55,7 +55,7 @@ pub enum Command {
 /// The model, and what is changed about it or asked of it.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// The model: a .mhots, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
+    /// The model: a .mhots, CafeOBJ .cafe, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
     pub model: PathBuf,
     /// The query of a SpaceEx or PHAVer model; its bad set is the property `forbidden`
     #[arg(long, value_name = "FILE")]
@@ -81,6 +81,9 @@ pub struct ModelOptions {
     /// Treat a constant as arbitrary (repeatable)
     #[arg(long, value_name = "NAME")]
     pub any: Vec<String>,
+    /// The number of processes of a CafeOBJ specification [default: any]
+    #[arg(long, value_name = "N")]
+    pub processes: Option<NonZeroUsize>,
 }
 
 /// How time is sampled.

@@ -43,7 +43,7 @@ fn decide(
     confirmation: Confirmation,
     context: &Context,
 ) -> Result<u8, Diagnostics> {
-    let subject = Subject::load(model, Default::default())?;
+    let subject = Subject::load_for(model, &settings.asked_or_assumed(), Default::default())?;
     let (system, folder) = (&subject.system, confirmation.certificate.as_deref());
     folder.map(certificates::make_folder).transpose()?;
     let settings = Settings { certify: folder.is_some(), solver: confirmation.solver, ..settings };
@@ -77,13 +77,13 @@ fn decide(
         json::print(
             &subject,
             &report,
-            Extras { output, certificates, score: score::entries(system, &report.score) },
+            Extras { output, certificates, score: score::entries(&subject, &report.score) },
         )?;
     } else {
         let mut all: String =
             report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
         all += &text::paragraph(&output.unwrap_or_default());
-        all.extend(shows_score.then(|| score::text(system, &report)));
+        all.extend(shows_score.then(|| score::text(&subject, &report)));
         all += &text::verdicts(&subject, &report.outcomes);
         all.extend(
             certificates

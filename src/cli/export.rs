@@ -15,7 +15,7 @@ pub fn run(options: Export, context: &Context) -> Result<u8, Diagnostics> {
     if context.json {
         return Err(Diagnostics::unplaced("`--json` does not apply to `export`"));
     }
-    let subject = Subject::load(&options.model, Default::default())?;
+    let subject = Subject::load(&options.model)?;
     let text = match options.to {
         Format::Chc => horn_clauses(subject, &options, context),
         Format::Rtmaude => modules(&subject, &options, Dialect::RealTime),

@@ -50,6 +50,10 @@ struct PropertyResult<'a> {
     inputs: Option<&'a Inputs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<Vec<Entry>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    term: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     more_traces: Vec<Vec<Entry>>,
 }
@@ -61,7 +65,12 @@ pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result
         schema: SCHEMA,
         model: subject.path.display().to_string(),
         inputs: &subject.inputs,
-        warnings: report.warnings.iter().map(|warning| subject.describe(warning)).collect(),
+        warnings: subject
+            .warnings
+            .iter()
+            .chain(&report.warnings)
+            .map(|warning| subject.describe(warning))
+            .collect(),
         stats: Stats {
             states: stats.states,
             discrete_states: stats.discrete_states,
@@ -78,6 +87,8 @@ pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result
 
 fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> {
     let mut traces = outcome.traces.iter().map(|trace| subject.notation().record(trace));
+    let witness = outcome.traces.first().and_then(|trace| subject.witness(trace, Some(&outcome.property)));
+    let (term, passage) = witness.map(|witness| (witness.term, witness.passage)).unzip();
     PropertyResult {
         property: &outcome.property,
         verdict: outcome.verdict.to_string(),
@@ -94,6 +105,8 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
         lemmas: &outcome.lemmas,
         inputs: outcome.traces.first().map(|_| &subject.inputs),
         trace: traces.next(),
+        term,
+        passage,
         more_traces: traces.collect(),
     }
 }

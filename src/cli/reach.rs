@@ -28,7 +28,7 @@ struct Set<'a> {
 }
 
 pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
-    let subject = Subject::load(&options.model, Default::default())?;
+    let subject = Subject::load(&options.model)?;
     let settings = options.search.settings(options.model.properties, &context.budget);
     let query = Query { onto: options.onto, script: subject.script.as_ref(), syntax: subject.syntax() };
     let found = progress::show_during(&context.budget, |_| verify::reach(&subject.system, &query, &settings));

@@ -1,10 +1,12 @@
 //! The proof score and the open cases, as text and as JSON.
 
+use polytick::frontends::cafe::Lemma;
 use polytick::frontends::print_condition;
-use polytick::ir::System;
 use polytick::record::Fields;
 use polytick::verify::{Case, Closure, LemmaScore, OpenCase, Origin, Outcome, Report, Theory};
 use serde::Serialize;
+
+use super::subject::Subject;
 
 #[derive(Serialize)]
 pub struct LemmaEntry {
@@ -30,7 +32,42 @@ pub struct OpenCaseEntry {
     known_unreachable: bool,
 }
 
-pub fn entries(system: &System, score: &[LemmaScore]) -> Vec<LemmaEntry> {
+/// A lemma in the language of the model, as far as that has words for it.
+fn source(subject: &Subject, lemma: &LemmaScore) -> String {
+    let defined =
+        subject.ots.as_ref().zip(in_cafeobj(subject, lemma)).map(|(ots, lemma)| ots.definition(&lemma));
+    defined.unwrap_or_else(|| print_condition(&subject.system, lemma.condition))
+}
+
+fn in_cafeobj(subject: &Subject, lemma: &LemmaScore) -> Option<Lemma> {
+    let ots = subject.ots.as_ref()?;
+    let stated = ots.property(&lemma.name).filter(|_| lemma.origin != Origin::Found);
+    stated.or_else(|| ots.lemma(&lemma.name, &subject.system, lemma.condition).ok())
+}
+
+/// The lemmas that were found, to be pasted into the model.
+fn found(subject: &Subject, report: &Report) -> String {
+    let keyword = if subject.ots.is_some() { "--" } else { "lemma" };
+    let (mut text, mut lemmas) = (String::new(), Vec::new());
+    for lemma in report.score.iter().filter(|lemma| lemma.origin == Origin::Found) {
+        text += &match in_cafeobj(subject, lemma) {
+            Some(translated) => {
+                lemmas.push(translated);
+                source(subject, lemma)
+            }
+            None => format!("{keyword} {}: {}\n", lemma.name, source(subject, lemma)),
+        };
+    }
+    for outcome in &report.outcomes {
+        let numbered = outcome.lemmas.iter().zip(1..);
+        text.extend(
+            numbered.map(|(lemma, number)| format!("{keyword} {}_{number}: {lemma}\n", outcome.property)),
+        );
+    }
+    subject.ots.as_ref().map(|ots| ots.vocabulary(&lemmas)).unwrap_or_default() + &text
+}
+
+pub fn entries(subject: &Subject, score: &[LemmaScore]) -> Vec<LemmaEntry> {
     let entry = |lemma: &LemmaScore| LemmaEntry {
         name: lemma.name.clone(),
         origin: match lemma.origin {
@@ -38,7 +75,7 @@ pub fn entries(system: &System, score: &[LemmaScore]) -> Vec<LemmaEntry> {
             Origin::Assumed => "assumed",
             Origin::Found => "found",
         },
-        source: print_condition(system, lemma.condition),
+        source: source(subject, lemma),
         cases: lemma.cases.iter().map(case_entry).collect(),
     };
     score.iter().map(entry).collect()
@@ -69,8 +106,8 @@ pub fn open_case(OpenCase { name, values, is_unreachable }: &OpenCase) -> OpenCa
 }
 
 /// The tree of cases of each lemma, the lemmas that were found, and the cases that are open.
-pub fn text(system: &System, report: &Report) -> String {
-    let lemmas = entries(system, &report.score);
+pub fn text(subject: &Subject, report: &Report) -> String {
+    let lemmas = entries(subject, &report.score);
     let mut text = String::new();
     // Most models cannot fault, and a list of empty cases would only say that at length.
     let says_something = |lemma: &&LemmaEntry| {
@@ -80,18 +117,7 @@ pub fn text(system: &System, report: &Report) -> String {
     for lemma in lemmas.iter().filter(says_something) {
         text += &format!("Proof of {}:\n{}\n", lemma.name, tree(&lemma.cases, 1));
     }
-    let found = lemmas
-        .iter()
-        .filter(|lemma| lemma.origin == "found")
-        .map(|lemma| format!("lemma {}: {}\n", lemma.name, lemma.source));
-    let of_searches = report.outcomes.iter().flat_map(|outcome| {
-        outcome
-            .lemmas
-            .iter()
-            .zip(1..)
-            .map(|(lemma, number)| format!("lemma {}_{number}: {lemma}\n", outcome.property))
-    });
-    let found: String = found.chain(of_searches).collect();
+    let found = found(subject, report);
     if !found.is_empty() {
         text += &format!("Lemmas that were found:\n{found}\n");
     }

@@ -24,6 +24,10 @@ struct Run {
     seed: String,
     stop: String,
     trace: Vec<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    term: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<String>,
 }
 
 pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
@@ -31,7 +35,7 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
         return Ok(0);
     }
     let started = Instant::now();
-    let mut subject = Subject::load(&options.model, Default::default())?;
+    let mut subject = Subject::load(&options.model)?;
     if let Some(narrowed) = single_start(&subject.system, &context.budget) {
         subject.system = narrowed;
     }
@@ -75,15 +79,17 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
             ..Stats::default()
         },
     };
+    let (term, passage) = subject.witness(trace, None).map(|witness| (witness.term, witness.passage)).unzip();
     if context.json {
         json::print(
             &subject,
             &report,
-            Run { seed: options.seed.to_string(), stop: stop.to_string(), trace: entries },
+            Run { seed: options.seed.to_string(), stop: stop.to_string(), trace: entries, term, passage },
         )?;
     } else {
         let verdicts = text::verdicts(&subject, &report.outcomes);
-        console::print(&format!("\n{verdicts}{ending} (seed {})\n", options.seed))?;
+        let term = term.map(|term| format!("In CafeOBJ: {term}\n")).unwrap_or_default();
+        console::print(&format!("\n{term}{verdicts}{ending} (seed {})\n", options.seed))?;
     }
     Ok(match (report.exit_status(), stop) {
         (0, Stop::Exhausted(_)) => UNDECIDED,

@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use polytick::frontends::{self, Diagnostics, Request};
+use polytick::frontends::cafe::{Ots, Witness};
+use polytick::frontends::{self, Diagnostics, PROCESSES, Request};
 use polytick::ir::script::Script;
-use polytick::ir::{Num, Remark, Syntax, System};
+use polytick::ir::{Num, Remark, Syntax, System, Trace};
 use polytick::record::{Constant, Fields, Inputs, Notation, Recording, Snapshot};
 use polytick::verify;
 
@@ -19,6 +21,9 @@ pub struct Subject {
     /// With the model's own start, if that is another.
     declared: Option<System>,
     pub script: Option<Script>,
+    pub ots: Option<Arc<Ots>>,
+    /// Those of the front end.
+    pub warnings: Vec<Remark>,
     /// What a replay needs in order to arrive at the same system.
     pub inputs: Inputs,
     /// The part of every verdict's scope that is the same for all engines.
@@ -26,13 +31,22 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Loads the model. The options override what was `recorded` with a trace.
-    pub fn load(options: &ModelOptions, recorded: Inputs) -> Result<Subject, Diagnostics> {
+    pub fn load(options: &ModelOptions) -> Result<Subject, Diagnostics> {
+        Subject::load_for(options, &options.properties, Inputs::default())
+    }
+
+    /// Loads the model for these properties. The options override what was `recorded` with a trace.
+    pub fn load_for(
+        options: &ModelOptions,
+        properties: &[String],
+        recorded: Inputs,
+    ) -> Result<Subject, Diagnostics> {
         let inputs = inputs(options, recorded)?;
         let beside_model = |file: &Option<PathBuf>| Some(folder_of(&options.model)?.join(file.as_ref()?));
         let request = Request {
             set: inputs.set.clone().into_iter().collect(),
             any: inputs.any.clone(),
+            properties: properties.to_vec(),
             invariants: inputs.invariants.clone(),
             lemmas: options.lemmas.clone().or_else(|| beside_model(&inputs.lemmas)),
             init: inputs.init.clone(),
@@ -45,9 +59,12 @@ impl Subject {
             declared: (model.init.is_some() || inputs.from.is_some()).then(|| model.system.clone()),
             system: model.system,
             script: model.script,
+            ots: model.ots,
+            warnings: model.warnings,
             inputs,
             scope,
         };
+        subject.warnings.iter().for_each(|warning| console::warn(subject.describe(warning)));
         if let Some(init) = &model.init {
             subject.system = verify::start_where(&subject.system, init).map_err(|why| subject.error(why))?;
         }
@@ -63,6 +80,11 @@ impl Subject {
 
     pub fn notation(&self) -> Notation<'_> {
         Notation::restarted(self.declared.as_ref().unwrap_or(&self.system), &self.system)
+    }
+
+    /// A run of a CafeOBJ specification from its own initial state, as a term.
+    pub fn witness(&self, trace: &Trace, property: Option<&str>) -> Option<Witness> {
+        self.ots.as_ref().filter(|_| self.declared.is_none())?.witness(&self.system, trace, property)
     }
 
     /// How the model's language writes conditions.
@@ -120,7 +142,12 @@ fn inputs(options: &ModelOptions, mut inputs: Inputs) -> Result<Inputs, Diagnost
         override_constants(&mut inputs, earlier.set.into_iter().collect(), earlier.any);
         inputs.config = earlier.config.or(inputs.config);
     }
-    override_constants(&mut inputs, options.set.clone(), options.any.clone());
+    let processes = options.processes.map(|count| (PROCESSES.to_owned(), count.to_string()));
+    override_constants(
+        &mut inputs,
+        options.set.iter().cloned().chain(processes).collect(),
+        options.any.clone(),
+    );
     if options.init.is_some() {
         (inputs.init, inputs.from) = (options.init.clone(), None);
     }

@@ -96,7 +96,9 @@ pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String
         if is_query(subject, &outcome.property) { ("Witness", "of") } else { ("Counterexample", "to") };
     let number = if position > 0 { format!(" {}", position + 1) } else { String::new() };
     let table = table(&subject.notation().record(&outcome.traces[position]), &[]);
-    format!("{kind}{number} {preposition} {}:\n{table}\n", outcome.property)
+    let witness = subject.witness(&outcome.traces[position], Some(&outcome.property));
+    let passage = witness.map(|witness| format!("In CafeOBJ:\n{}\n", witness.passage)).unwrap_or_default();
+    format!("{kind}{number} {preposition} {}:\n{table}\n{passage}", outcome.property)
 }
 
 /// The steps after which the traces of these outcomes end.

@@ -1,6 +1,6 @@
 //! Guesses at lemmas, from the model's text and from its samples.
 
-use polytick_ir::{Kind, Leaves, Local, Num, Owner, Role, Term, TypeKind, Value};
+use polytick_ir::{Kind, Leaves, Local, Num, Owner, Role, Term, Type, TypeKind, Value};
 
 use crate::binders::{Fresh, clauses, for_all, literal_values};
 use crate::family::Family;
@@ -20,10 +20,10 @@ struct Conserved {
 }
 
 fn conserved(family: &Family, fresh: &Fresh) -> Vec<Conserved> {
-    fn literals(term: Term) -> Vec<Num> {
+    fn branches(term: Term) -> Vec<Term> {
         match term.kind() {
-            Kind::Ite(_, a, b) => [literals(*a), literals(*b)].concat(),
-            _ => term.as_number().filter(|value| !value.is_zero()).cloned().into_iter().collect(),
+            Kind::Ite(_, a, b) => [branches(*a), branches(*b)].concat(),
+            _ => vec![term],
         }
     }
     let equations = family.passage.iter().flat_map(|passage| &passage.equations);
@@ -34,12 +34,14 @@ fn conserved(family: &Family, fresh: &Fresh) -> Vec<Conserved> {
         };
         let mut accelerations: Vec<_> = equations
             .clone()
-            .filter(|(own, place, _)| at_index(*own, *place) == speed)
-            .flat_map(|(.., rate)| literals(*rate))
+            .map(|(own, place, rate)| (at_index(*own, *place), *rate))
+            .filter(|(place, _)| branches(speed).contains(place))
+            .flat_map(|(speed, rate)| branches(rate).into_iter().map(move |a| (speed, a)))
+            .filter_map(|(speed, a)| Some((speed, a.as_number().filter(|a| !a.is_zero())?.clone())))
             .collect();
-        accelerations.sort();
+        accelerations.sort_by_key(|(speed, a)| (speed.order(), a.clone()));
         accelerations.dedup();
-        found.extend(accelerations.into_iter().map(|a| Conserved {
+        found.extend(accelerations.into_iter().map(|(speed, a)| Conserved {
             index,
             position,
             quantity: position - (speed * speed).scale(Num::ratio(1, 2) / a),
@@ -110,25 +112,96 @@ pub(crate) fn aged_guards(family: &Family, samples: &Samples) -> Vec<Term> {
     found.into_iter().map(|guess| family.fixed(guess)).collect()
 }
 
+/// Places that are guessed about together: those of one process, or those of none.
+struct Group {
+    index: Option<Local>,
+    /// The process, where it is a value that the state can hold.
+    process: Option<Term>,
+    places: Vec<Term>,
+}
+
+fn groups(family: &Family, fresh: &Fresh) -> Vec<Group> {
+    let system = family.system;
+    let state = || system.declared().filter(|(_, variable)| variable.role != Role::Constant);
+    let owned = |owner: Option<&String>| -> Vec<Term> {
+        let family_of = |owner: &'_ Option<Owner>| {
+            if let Some(Owner::Family(name)) = owner { Some(name.clone()) } else { None }
+        };
+        state()
+            .filter(|(_, variable)| family_of(&variable.owner).as_ref() == owner)
+            .map(|(id, _)| system.term(id))
+            .collect()
+    };
+    let items = |arrays: &[Term], at: Term| arrays.iter().map(|array| array.select(at)).collect();
+    let members = system.components.iter().filter_map(|component| {
+        let places = items(&owned(Some(&component.name)), component.member?.into());
+        Some(Group { index: component.member, process: None, places })
+    });
+    let (mut groups, shared): (Vec<_>, _) = (members.collect(), owned(None));
+    let index_of = |array: &Term| match array.ty().kind() {
+        TypeKind::Array { index, .. } if matches!(index.kind(), TypeKind::Opaque { .. }) => Some(*index),
+        _ => None,
+    };
+    let mut sorts = Vec::new();
+    for sort in shared.iter().filter_map(index_of) {
+        if sorts.contains(&sort) {
+            continue;
+        }
+        sorts.push(sort);
+        let arrays: Vec<_> = shared.iter().copied().filter(|array| index_of(array) == Some(sort)).collect();
+        let each = fresh.local(sort);
+        groups.push(Group {
+            index: Some(each),
+            process: Some(each.into()),
+            places: items(&arrays, each.into()),
+        });
+        for list in shared.iter().filter(|list| is_list_of(**list, sort)) {
+            let position = fresh.local(list.positions());
+            let member = list.select(position.into());
+            groups.push(Group {
+                index: Some(position),
+                process: Some(member),
+                places: items(&arrays, member),
+            });
+        }
+    }
+    groups.push(Group { index: None, process: None, places: shared });
+    groups
+}
+
+fn is_list_of(list: Term, sort: Type) -> bool {
+    matches!(list.ty().kind(), TypeKind::Seq { element, .. } if *element == sort)
+}
+
+/// That no member of a list is in a mode; or that a process in it heads a list, or is what a
+/// variable holds.
+fn whereabouts(family: &Family, mode: Term, process: Term) -> Vec<Term> {
+    if !matches!(process.kind(), Kind::Local(_)) {
+        return vec![!mode];
+    }
+    let system = family.system;
+    let holds = |(id, _)| match system.term(id) {
+        list if is_list_of(list, process.ty()) => {
+            Some(list.length().gt(Term::int(0)) & list.select(Term::int(0)).equals(process))
+        }
+        scalar if scalar.ty() == process.ty() => Some(scalar.equals(process)),
+        variant => {
+            let mut forms = variant.ty().constructors().iter().zip(0..);
+            let (_, tag) =
+                forms.find(|(form, _)| matches!(form.fields[..], [(_, ty)] if ty == process.ty()))?;
+            Some(variant.is(tag) & variant.field(tag, 0).equals(process))
+        }
+    };
+    system.declared().filter_map(holds).map(|fact| mode.implies(fact)).collect()
+}
+
 /// Simple facts: what ends every time step, signs and ranges, what is constant in a mode, and linear equations.
 pub(crate) fn simple(family: &Family, samples: &Samples, fresh: &Fresh) -> Vec<Term> {
-    let system = family.system;
     let mut found = clauses(family.in_force(|dynamics| dynamics.tick_to.clone()).term);
-    let members =
-        system.components.iter().filter_map(|component| Some((Some(&component.name), component.member?)));
-    for (owner, index) in members.map(|(name, member)| (name, Some(member))).chain([(None, None)]) {
-        let own = system.declared().filter(|(_, variable)| variable.role != Role::Constant).filter_map(
-            |(id, variable)| match (&variable.owner, index) {
-                (Some(Owner::Family(name)), Some(index)) if Some(name) == owner => {
-                    Some(system.term(id).select(index.into()))
-                }
-                (Some(Owner::Family(_)), _) | (_, Some(_)) => None,
-                _ => Some(system.term(id)),
-            },
-        );
+    for Group { index, process, places } in groups(family, fresh) {
         let is_mode = |place: &Term| matches!(place.ty().kind(), TypeKind::Enum { .. } | TypeKind::Bool);
         let (modes, mut numbers): (Vec<_>, Vec<_>) =
-            own.filter(|place| is_scalar_place(*place)).partition(is_mode);
+            places.into_iter().filter(|place| is_scalar_place(*place)).partition(is_mode);
         let quantities: Vec<_> = conserved(family, fresh)
             .into_iter()
             .filter(|c| numbers.contains(&c.position))
@@ -142,6 +215,9 @@ pub(crate) fn simple(family: &Family, samples: &Samples, fresh: &Fresh) -> Vec<T
                 .map(|value| mode.equals(value))
         });
         for premise in [Term::bool(true)].into_iter().chain(in_mode) {
+            let of_process = process.filter(|_| !premise.is_true()).into_iter();
+            let guesses = of_process.flat_map(|process| whereabouts(family, premise, process));
+            found.extend(guesses.map(|guess| family.fixed(for_all(index.into_iter(), guess))));
             let facts = numbers
                 .iter()
                 .zip(sampled_ranges(samples, index, premise, &numbers))

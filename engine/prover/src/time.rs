@@ -24,7 +24,7 @@ pub(crate) struct Passage {
     has_ranges: bool,
     /// Whether a step can pass through states at which it could not end.
     pub(crate) hides_states: bool,
-    /// Each place that has an equation, with its index if it has one, and its rate.
+    /// Each place that has an equation or an evolution, with its index if it has one, and its first rate.
     pub(crate) equations: Vec<(Option<Local>, Term, Term)>,
 }
 
@@ -116,11 +116,15 @@ impl Family<'_> {
         let (mut facts, mut inside_facts, mut defined) =
             (vec![duration.gt(zero)], vec![within(instant.ty, at)], Vec::new());
         let (mut equations, mut to_instant, mut steady) = (Vec::new(), Change::default(), Vec::new());
+        let mut slopes = Vec::new();
         for mover in &movers {
             match &mover.law {
                 Law::Evolution { value, .. } => {
                     defined.push(mover.for_each(self, value.defined()));
                     mover.put(self, &mut direct, value.term);
+                    slopes.extend(
+                        in_powers_of(elapsed, value.term).and_then(|powers| Some((mover, *powers.get(1)?))),
+                    );
                 }
                 Law::Rate { low, high, .. } => {
                     defined.push(mover.for_each(self, low.defined() & high.defined()));
@@ -190,7 +194,11 @@ impl Family<'_> {
             instant,
             has_ranges: !to_instant.variables.is_empty(),
             hides_states: !to.term.is_true(),
-            equations: equations.iter().map(|(mover, rate)| (mover.index, mover.place, *rate)).collect(),
+            equations: equations
+                .iter()
+                .chain(&slopes)
+                .map(|(mover, rate)| (mover.index, mover.place, *rate))
+                .collect(),
         };
         facts.extend(
             clauses(self.invariants.term)

@@ -43,7 +43,7 @@ pub fn check(
 ) -> Result<Report, Remark> {
     let started = Instant::now();
     validate(system, settings)?;
-    let asked = System { properties: selected(system, &asked_or_assumed(settings))?, ..system.clone() };
+    let asked = System { properties: selected(system, &settings.asked_or_assumed())?, ..system.clone() };
     let lists_well_defined =
         asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
     let mut report = portfolio::check(
@@ -64,14 +64,6 @@ pub fn check(
 }
 
 /// Whether the settings make sense together, and for this system.
-fn asked_or_assumed(settings: &Settings) -> Vec<String> {
-    if settings.properties.is_empty() {
-        Vec::new()
-    } else {
-        [&settings.properties[..], &settings.assume].concat()
-    }
-}
-
 fn validate(system: &System, settings: &Settings) -> Result<(), Remark> {
     let invalid = |message: String| Err(Remark::new(Span::default(), message));
     if matches!(&settings.step, Some(StepSize::Fixed(step)) if !step.is_positive()) {

@@ -62,6 +62,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The names of the properties that matter; none stands for all.
+    pub fn asked_or_assumed(&self) -> Vec<String> {
+        if self.properties.is_empty() { Vec::new() } else { [&self.properties[..], &self.assume].concat() }
+    }
+
     /// The default settings, under this budget.
     pub fn within(budget: Budget) -> Settings {
         Settings {

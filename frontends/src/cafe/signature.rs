@@ -45,16 +45,26 @@ impl Module {
 
     /// Declares a constant, under a name that the caller has found free.
     pub fn add_constant(&mut self, name: &str, sort: SortId) -> OpId {
-        let (arguments, span) = (Vec::new(), Span::default());
+        self.add_function(name, Vec::new(), sort)
+    }
+
+    /// Declares a prefix operator, under a name that the caller has found free.
+    pub(super) fn add_function(&mut self, name: &str, arguments: Vec<SortId>, result: SortId) -> OpId {
         self.add_operator(Operator {
             name: name.into(),
-            ranks: vec![Rank { arguments, result: sort, constructor: false, behavioural: false, span }],
+            notation: Notation::new(name, arguments.len(), None, None),
+            ranks: vec![Rank {
+                arguments,
+                result,
+                constructor: false,
+                behavioural: false,
+                span: Span::default(),
+            }],
             assoc: false,
             comm: false,
             idempotent: false,
             identity: None,
             builtin: None,
-            notation: Notation::new(name, 0, None, None),
         })
     }
 

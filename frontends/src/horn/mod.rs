@@ -37,7 +37,7 @@ pub fn load_horn(name: &str, text: &str, request: &Request) -> Result<Model, Dia
         script::read(&commands, whole).map(|problem| lower::lower(&problem, &mut system))
     });
     match lowered {
-        Ok(()) => Ok(Model { system, init: None, script: None }),
+        Ok(()) => Ok(Model::of(system)),
         Err(error) => Err(Diagnostics { sources: system.sources, errors: vec![error] }),
     }
 }

@@ -137,7 +137,7 @@ impl Network {
         } else {
             always("invariant", requested.invariants)
         };
-        Ok(Model { system, init: requested.init.map(Checked::from), script })
+        Ok(Model { init: requested.init.map(Checked::from), script, ..Model::of(system) })
     }
 
     /// Turns an initial condition into initial values, assumptions and a remainder. A script may

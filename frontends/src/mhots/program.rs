@@ -112,9 +112,9 @@ impl Reader {
         self.program.overrides.extend(arbitrary);
         self.program.init =
             request.init.as_ref().and_then(|text| self.parse("--init", text, Parser::lone_expression));
-        for (text, number) in request.invariants.iter().zip(1..) {
+        for (position, text) in request.invariants.iter().enumerate() {
             let Some(condition) = self.parse("--invariant", text, Parser::lone_expression) else { continue };
-            let text = if number == 1 { "invariant".into() } else { format!("invariant{number}") };
+            let text = crate::candidate_name(position);
             let span = condition.span;
             let kind = ItemKind::Property(Property { name: Name { text, span }, is_lemma: true, condition });
             self.program.candidates.get_or_insert_default().push(Item { kind, span });

@@ -231,6 +231,9 @@ impl Reader<'_> {
                 limits::INCLUDES
             )));
         }
+        if self.given.contains(&identity) {
+            return Ok(());
+        }
         if self.finished.contains(&identity) {
             if command.text != "require" {
                 self.specification

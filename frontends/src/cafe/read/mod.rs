@@ -88,6 +88,8 @@ struct Reader<'a> {
     /// The files that are being read, the innermost last.
     reading: Vec<PathBuf>,
     finished: AHashSet<PathBuf>,
+    /// The earlier files that the caller named.
+    given: Vec<PathBuf>,
     /// The steps that putting modules together may still take.
     work: usize,
 }
@@ -112,6 +114,18 @@ pub fn read(
     folder: Option<&Path>,
     sources: &mut Sources,
 ) -> Result<Specification, Remark> {
+    read_all(&[Text { name, text, folder }], sources)
+}
+
+/// A text, with the folder of the files that it names.
+pub(super) struct Text<'a> {
+    pub(super) name: &'a str,
+    pub(super) text: &'a str,
+    pub(super) folder: Option<&'a Path>,
+}
+
+/// Reads texts in order. Each may use the modules of the earlier ones, and need not name their files.
+pub(super) fn read_all(texts: &[Text], sources: &mut Sources) -> Outcome<Specification> {
     let (passages, warnings, definitions) = Default::default();
     let mut reader = Reader {
         specification: Specification { passages, warnings, definitions, library: prelude::prelude() },
@@ -122,8 +136,12 @@ pub fn read(
         selected: None,
         reading: Vec::new(),
         finished: AHashSet::new(),
+        given: Vec::new(),
         work: limits::BASE_WORK,
     };
-    reader.file(name, text, folder, Span::default())?;
+    for Text { name, text, folder } in texts {
+        reader.file(name, text, *folder, Span::default())?;
+        reader.given.extend(folder.and(Path::new(name).canonicalize().ok()));
+    }
     Ok(reader.specification)
 }

@@ -4,9 +4,9 @@ use polytick_ir::{Num, Span, Term};
 
 use super::typing::is_number;
 use super::{Lowering, Value};
-use crate::diagnostics::fail;
+use crate::Outcome;
 use crate::mhots::syntax::{Expr, Scaling, Sign};
-use crate::{Outcome, limits};
+use crate::products::{check_coefficients, product_work};
 
 impl<'a> Lowering<'a> {
     /// An `int` or a `real`.
@@ -28,7 +28,7 @@ impl<'a> Lowering<'a> {
             parts.push((value.term, Num::int(if sign == Sign::Plus { 1 } else { -1 })));
         }
         let sum = Term::linear(Num::ZERO, parts);
-        check_bits(Size::of(sum).bits, first.span)?;
+        check_coefficients(sum, first.span)?;
         Ok(Value::number(sum, is_integer))
     }
 
@@ -53,49 +53,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn multiply(&mut self, a: Term, b: Term, span: Span) -> Outcome<Term> {
-        let (left, right) = (Size::of(a), Size::of(b));
-        let (monomials, degree) =
-            (left.monomials.saturating_mul(right.monomials), left.degree + right.degree);
-        if monomials > limits::MONOMIALS {
-            return fail(
-                span,
-                format!("this multiplies out to more terms than the limit of {}", limits::MONOMIALS),
-            );
-        }
-        if degree > limits::DEGREE {
-            return fail(
-                span,
-                format!("the degree of this product is above the limit of {}", limits::DEGREE),
-            );
-        }
-        let bits = left.bits + right.bits;
-        check_bits(bits, span)?;
-        self.spend(monomials * (1 + degree + bits as usize / 64), span)?;
+        self.spend(product_work(a, b, span)?, span)?;
         Ok(a * b)
-    }
-}
-
-fn check_bits(bits: u64, span: Span) -> Outcome<()> {
-    if bits > limits::NUMBER_BITS {
-        return fail(span, format!("a number here has more bits than the limit of {}", limits::NUMBER_BITS));
-    }
-    Ok(())
-}
-
-struct Size {
-    monomials: usize,
-    degree: usize,
-    bits: u64,
-}
-
-impl Size {
-    fn of(polynomial: Term) -> Size {
-        let constant = polynomial.constant();
-        let start = Size { monomials: usize::from(!constant.is_zero()), degree: 0, bits: constant.bits() };
-        polynomial.monomials().fold(start, |size, (monomial, factor)| Size {
-            monomials: size.monomials + 1,
-            degree: size.degree.max(monomial.factors().count()),
-            bits: size.bits.max(factor.bits()),
-        })
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn lower(program: &Program) -> Result<Model, Diagnostics> {
     let init = program.init.as_ref().and_then(|init| lowering.attempt(|this| this.condition(init)));
     lowering.check_functions();
     lowering.errors.finish(&program.sources)?;
-    Ok(Model { system: lowering.system, init, script: None })
+    Ok(Model { init, ..Model::of(lowering.system) })
 }
 
 /// A term with its type in the language, which the term alone does not tell: `2 / 1` is a real, and
