@@ -102,6 +102,11 @@ impl<'a> Definitions<'a> {
         self.lists.get(&op).copied()
     }
 
+    /// Whether the values of a sort are items of some list.
+    pub(super) fn is_item(&self, sort: SortId) -> bool {
+        self.lists.values().any(|form| self.module.within(sort, form.element))
+    }
+
     /// The constructors of the values of a sort.
     pub(super) fn constructors_of(&self, sort: SortId) -> Vec<OpId> {
         let builds = |op: &OpId| {

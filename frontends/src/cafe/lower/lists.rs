@@ -44,6 +44,23 @@ impl Lowering<'_> {
         Ok(None)
     }
 
+    /// The item of a list of one, where those are the same term; any other value as it is.
+    pub(super) fn unwrapped(&mut self, value: &Sym) -> Case<Sym> {
+        match value {
+            Sym::Choice(_, yes, no) if [yes, no].iter().any(|side| matches!(***side, Sym::List(..) | Sym::Choice(..))) => {
+                self.unwrapped(&self.resolve(value)?)
+            }
+            Sym::List(op, pieces) if self.module.operator(*op).assoc => {
+                let (form, mut rest) = (self.definitions.list(*op).expect("a list has a form"), pieces.to_vec());
+                match self.take(form, &mut rest, End::Front)? {
+                    Some(item) if self.take(form, &mut rest, End::Front)?.is_none() => Ok(item),
+                    _ => Ok(value.clone()),
+                }
+            }
+            _ => Ok(value.clone()),
+        }
+    }
+
     /// The same list, with the items that were taken off a slice put back on it.
     pub(super) fn tidy(&mut self, form: ListForm, pieces: &[Piece]) -> Outcome<Vec<Piece>> {
         let (one, mut done) = (Term::int(1), Vec::new());

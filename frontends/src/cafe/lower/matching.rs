@@ -38,8 +38,13 @@ impl Lowering<'_> {
         let expected = match (pattern.form(), bound) {
             (_, Some((_, earlier))) => earlier.clone(),
             (Form::Variable(_), None) => {
-                matcher.bindings.push((pattern.clone(), value.clone()));
-                return self.has_sort(value, pattern.sort());
+                if !self.has_sort(value, pattern.sort())? {
+                    return Ok(false);
+                }
+                let is_item = self.definitions.is_item(pattern.sort());
+                let value = if is_item { self.unwrapped(value)? } else { value.clone() };
+                matcher.bindings.push((pattern.clone(), value));
+                return Ok(true);
             }
             (Form::Apply(op, parts), _) if !parts.is_empty() => {
                 return match (self.definitions.list(*op), self.resolve(value)?) {

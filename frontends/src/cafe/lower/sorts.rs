@@ -217,7 +217,7 @@ impl Lowering<'_> {
 
     /// A value with its constructor showing, unless it is opaque or built in.
     pub(super) fn view(&mut self, value: &Sym) -> Case<Sym> {
-        let value = self.resolve(value)?;
+        let value = self.unwrapped(&self.resolve(value)?).and_then(|value| self.resolve(&value))?;
         let Sym::Atom(sort, term) = value else { return Ok(value) };
         let which = |this: &Self, tag: Term, count: usize| {
             for at in 0..count - 1 {
