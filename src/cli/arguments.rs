@@ -153,6 +153,9 @@ pub struct Prove {
     /// Take this lemma on trust; verdicts that need it say so (repeatable)
     #[arg(long, value_name = "NAME")]
     pub assume: Vec<String>,
+    /// Write the proofs of a .cafe model as passages for CafeOBJ to reduce
+    #[arg(long, value_name = "FILE.cafe")]
+    pub proof_score: Option<PathBuf>,
     /// The most threads to use [default: all cores]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -264,12 +267,12 @@ impl Simulate {
     /// Whether any option is given that only a run can follow.
     pub fn asks_for_a_run(&self) -> bool {
         let Simulate { model, sampling, script, steps, interactive, seed, csv } = self;
-        let ModelOptions { properties, invariants, set, any, init, from, lemmas, .. } = model;
+        let ModelOptions { properties, invariants, set, any, init, from, lemmas, processes, .. } = model;
         let changes_model = properties.len() + invariants.len() + set.len() + any.len() > 0;
         let names_file = [csv, from, lemmas].iter().any(|file| file.is_some());
         let samples = sampling.step.is_some() || sampling.before.is_some();
         let takes_steps = script.is_some() || steps.is_some() || *interactive || *seed != 0;
-        changes_model || init.is_some() || names_file || samples || takes_steps
+        changes_model || init.is_some() || processes.is_some() || names_file || samples || takes_steps
     }
 }
 

@@ -1,5 +1,7 @@
 //! `polytick check` and `polytick prove`.
 
+use std::path::Path;
+
 use polytick::frontends::Diagnostics;
 use polytick::ir::Trace;
 use polytick::record::Fields;
@@ -7,6 +9,7 @@ use polytick::verify::{self, Engine, Outcome, Settings};
 use serde::Serialize;
 
 use super::arguments::{Check, Confirmation, ModelOptions, Prove, on_threads};
+use super::proof_score::{Summary, Target};
 use super::subject::Subject;
 use super::{Context, UNDECIDED, certificates, console, json, progress, score, text};
 
@@ -18,12 +21,14 @@ struct Extras {
     certificates: Option<Fields>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     score: Vec<score::LemmaEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proof_score: Option<Summary>,
 }
 
 pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
     let searched = options.search.settings(options.model.properties.clone(), &context.budget);
     let settings = Settings { solutions: options.solutions, depth: options.depth, ..searched };
-    decide(&options.model, settings, options.confirmation, context)
+    decide(&options.model, settings, options.confirmation, None, context)
 }
 
 pub fn prove(options: Prove, context: &Context) -> Result<u8, Diagnostics> {
@@ -34,18 +39,20 @@ pub fn prove(options: Prove, context: &Context) -> Result<u8, Diagnostics> {
         assume: options.assume,
         ..on_threads(options.threads, &context.budget)
     };
-    decide(&options.model, settings, options.confirmation, context)
+    decide(&options.model, settings, options.confirmation, options.proof_score.as_deref(), context)
 }
 
 fn decide(
     model: &ModelOptions,
     settings: Settings,
     confirmation: Confirmation,
+    proof_score: Option<&Path>,
     context: &Context,
 ) -> Result<u8, Diagnostics> {
     let subject = Subject::load_for(model, &settings.asked_or_assumed(), Default::default())?;
     let (system, folder) = (&subject.system, confirmation.certificate.as_deref());
     folder.map(certificates::make_folder).transpose()?;
+    let target = proof_score.map(|path| Target::new(&subject, model.lemmas.as_deref(), path)).transpose()?;
     let settings = Settings { certify: folder.is_some(), solver: confirmation.solver, ..settings };
     let shows_score = settings.engine == Engine::Induction;
     let mut shown = Shown::default();
@@ -65,6 +72,8 @@ fn decide(
     let (mut report, transcript) = found.map_err(|why| subject.error(why))?;
     written?;
     let certificates = folder.map(|folder| certificates::write(folder, system, &mut report)).transpose()?;
+    let proof_score =
+        target.map(|it| it.write(&subject, &mut report, folder, &context.budget)).transpose()?;
     let output = transcript.as_ref().map(|transcript| text::script_lines(&subject, transcript));
     let stopped = transcript.and_then(|transcript| transcript.stopped);
     let status = match report.exit_status() {
@@ -77,7 +86,7 @@ fn decide(
         json::print(
             &subject,
             &report,
-            Extras { output, certificates, score: score::entries(&subject, &report.score) },
+            Extras { output, certificates, score: score::entries(&subject, &report.score), proof_score },
         )?;
     } else {
         let mut all: String =
@@ -91,6 +100,7 @@ fn decide(
                 .flatten()
                 .map(|(property, path)| format!("certificate of {property}: {path}\n")),
         );
+        all.extend(proof_score.as_ref().map(Summary::text));
         console::print(&(all + &text::work(&report.stats)))?;
     }
     Ok(status)

@@ -8,6 +8,7 @@ mod export;
 mod interactive;
 mod json;
 mod progress;
+mod proof_score;
 mod reach;
 mod reductions;
 mod replay;

@@ -39,7 +39,7 @@ fn source(subject: &Subject, lemma: &LemmaScore) -> String {
     defined.unwrap_or_else(|| print_condition(&subject.system, lemma.condition))
 }
 
-fn in_cafeobj(subject: &Subject, lemma: &LemmaScore) -> Option<Lemma> {
+pub fn in_cafeobj(subject: &Subject, lemma: &LemmaScore) -> Option<Lemma> {
     let ots = subject.ots.as_ref()?;
     let stated = ots.property(&lemma.name).filter(|_| lemma.origin != Origin::Found);
     stated.or_else(|| ots.lemma(&lemma.name, &subject.system, lemma.condition).ok())

@@ -8,6 +8,7 @@ mod export;
 mod formats;
 mod limits;
 mod maude;
+mod proof_scores;
 mod prove;
 mod reach;
 mod replay;

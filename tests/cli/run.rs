@@ -84,6 +84,10 @@ impl Scratch {
         shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned()
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }

@@ -1,10 +1,15 @@
 //! From the invariant of a proof to its certificate.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use polytick_ir::{Remark, Span, System};
+use polytick_ir::{Remark, Span, System, Term, VarId};
+use polytick_search::Budget;
 
 use crate::{Invariant, Outcome, Verdict};
+
+/// How long the solver may take over one small question.
+const QUESTION_TIME: Duration = Duration::from_secs(1);
 
 /// Every verdict rests on `well_defined`, the last outcome, so its invariant joins each other one.
 pub(crate) fn add_well_definedness(outcomes: &mut [Outcome]) {
@@ -33,6 +38,22 @@ pub fn certificate(system: &System, outcome: &Outcome) -> Option<Result<String, 
     });
     let lacking = || Remark::new(Span::default(), format!("the {} engine gave no invariant", outcome.engine));
     Some(written.unwrap_or_else(|| Err(lacking())))
+}
+
+/// The positions of some parts that contradict each other, if the solver finds that quickly and the
+/// checker confirms it.
+pub fn refutation(parts: &[Term], budget: &Budget) -> Option<Vec<usize>> {
+    Some(polytick_solver::certify(parts, &budget.within(QUESTION_TIME)).ok()?.used)
+}
+
+/// One SMT-LIB script that refutes each conjunction. Each comes with a title, a comment on each of
+/// its parts, and the names of its variables.
+pub fn refutation_scripts<'a>(
+    conjunctions: impl Iterator<Item = (String, &'a [(String, Term)], &'a [String])>,
+) -> String {
+    obligations(conjunctions.map(|(title, parts, names)| {
+        (title, polytick_solver::script(parts, &|variable: VarId| names[variable.index()].clone()))
+    }))
 }
 
 /// One script from self-contained ones, each of which must answer `unsat`.

@@ -19,7 +19,7 @@ mod settings;
 
 use std::time::Instant;
 
-pub use certify::certificate;
+pub use certify::{certificate, refutation, refutation_scripts};
 pub use findings::findings;
 pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;

@@ -10,6 +10,7 @@ mod print;
 pub mod read;
 mod rewrite;
 mod roles;
+pub mod score;
 mod signature;
 pub mod spec;
 mod vocabulary;

@@ -189,6 +189,8 @@ pub struct Equation {
     pub condition: Option<Expr>,
     /// Marked `:nonexec`, or unfit for rewriting by its variables, so reduction never uses it.
     pub inert: bool,
+    /// A `beq` or a `bceq`.
+    pub behavioural: bool,
     /// The position of the module that states it. Reduction tries those of later modules first.
     pub layer: usize,
     /// The whole declaration.

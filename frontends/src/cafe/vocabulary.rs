@@ -80,8 +80,15 @@ impl ListWords {
                 (call(words.ends, &[&other, list]), ends),
             ]);
         }
-        let equation =
-            |(left, right)| Equation { left, right, condition: None, inert: false, layer: 0, span };
+        let equation = |(left, right)| Equation {
+            left,
+            right,
+            condition: None,
+            inert: false,
+            behavioural: false,
+            layer: 0,
+            span,
+        };
         module.equations.extend(sides.into_iter().map(equation));
         Some(words)
     }

@@ -50,7 +50,9 @@ impl Draft<'_, '_> {
             inert = true;
         }
         let condition = condition.map(|condition| flat.tree(&condition));
-        let axiom = Axiom { left: flat.tree(&left), right: flat.tree(&right), condition, inert, span };
+        let behavioural = keyword.text.starts_with('b');
+        let axiom =
+            Axiom { behavioural, left: flat.tree(&left), right: flat.tree(&right), condition, inert, span };
         self.unit().axioms.push(axiom);
         self.reader.specification.warnings.append(&mut warnings);
         Ok(())

@@ -54,6 +54,7 @@ impl Flat {
                     right: flat.expr(&axiom.right),
                     condition: axiom.condition.as_ref().map(|condition| flat.expr(condition)),
                     inert: axiom.inert,
+                    behavioural: axiom.behavioural,
                     layer,
                     span: axiom.span,
                 });

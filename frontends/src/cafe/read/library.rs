@@ -62,6 +62,7 @@ pub(super) struct Axiom {
     pub(super) right: Tree,
     pub(super) condition: Option<Tree>,
     pub(super) inert: bool,
+    pub(super) behavioural: bool,
     pub(super) span: Span,
 }
 

@@ -71,7 +71,7 @@ impl Rewriter {
         let first_added = OpId(module.operators.len() as u32);
         let has_integers = module.sorts.iter().any(|sort| sort.builtin == Some(BuiltinSort::Int));
         let mut store = Store::new(module);
-        let definitions = rules::definitions(&mut store).into_iter();
+        let definitions = rules::definitions(&mut store, mode).into_iter();
         Rewriter {
             store,
             mode,

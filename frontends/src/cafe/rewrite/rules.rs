@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 use polytick_ir::Span;
 
-use super::{Id, Store};
+use super::{Id, Mode, Store};
 use crate::cafe::spec::{Builtin, OpId};
 
 pub struct Rule {
@@ -22,7 +22,7 @@ pub struct Definition {
     pub lazy: Vec<usize>,
 }
 
-pub fn definitions(store: &mut Store) -> AHashMap<OpId, Definition> {
+pub fn definitions(store: &mut Store, mode: Mode) -> AHashMap<OpId, Definition> {
     let mut definitions = AHashMap::<_, Definition>::new();
     let mut equations = store.module.equations.clone();
     equations.sort_by_key(|equation| std::cmp::Reverse(equation.layer));
@@ -33,6 +33,9 @@ pub fn definitions(store: &mut Store) -> AHashMap<OpId, Definition> {
             condition: equation.condition.as_ref().map(|condition| store.import(condition)),
             span: equation.span,
         };
+        if mode == Mode::Proofs && decides_by_extended_sum(store, &rule) {
+            continue;
+        }
         if let Some(operator) = store.operator(rule.left) {
             definitions.entry(operator).or_default().rules.push(rule);
         }
@@ -48,6 +51,16 @@ pub fn definitions(store: &mut Store) -> AHashMap<OpId, Definition> {
         }
     }
     definitions
+}
+
+/// Whether the rule gives a truth value to a pattern with `_+_` or `_*_` on a supersort of numbers.
+/// CafeOBJ matches those without `assoc` and `comm`, so a passage cannot count on the rule.
+fn decides_by_extended_sum(store: &Store, rule: &Rule) -> bool {
+    let is_extended = |part: Id| {
+        matches!(store.builtin(part), Some(Builtin::Add | Builtin::Multiply))
+            && store.module.sort(store[part].sort).builtin.is_none()
+    };
+    Store::as_truth(rule.right).is_some() && store.subterms([rule.left]).into_iter().any(is_extended)
 }
 
 /// The arguments that no left side looks into.
