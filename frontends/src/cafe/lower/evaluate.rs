@@ -36,16 +36,20 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call(&mut self, op: OpId, arguments: &[Sym]) -> Outcome<Sym> {
-        if self.depth >= limits::NESTING {
+        if self.calls.len() >= limits::NESTING {
+            let (op, _) = self.calls[self.calls.len() / 2];
             let name = &self.module.operator(op).name;
-            return fail(
-                self.span,
-                format!("this equation for `{name}` recurses on something that is no list, or without end"),
-            );
+            let place = self.recursion_of(op).map_or(self.span, |recursion| recursion.span);
+            return fail(place, format!("`{name}` recurses on something that is no list, or without end"));
         }
-        self.depth += 1;
+        // Lemmas that define two operators by each other lead back to a call that is under way.
+        if self.calls.iter().any(|(own, earlier)| *own == op && earlier == arguments) {
+            let message = format!("the equations define `{}` by itself", self.module.operator(op).name);
+            return Ok(Sym::Stuck(Arc::new(Remark::new(self.span, message))));
+        }
+        self.calls.push((op, arguments.to_vec()));
         let value = descend(|| self.by_cases(&|this| this.call_in_case(op, arguments)));
-        self.depth -= 1;
+        self.calls.pop();
         value
     }
 
@@ -163,7 +167,7 @@ impl<'a> Lowering<'a> {
     /// What a term stands for when no equation applies to it.
     fn irreducible(&mut self, op: OpId, arguments: &[Sym]) -> Case<Sym> {
         let module = self.module;
-        if let Some((zero, successor)) = self.counter_of(op).filter(|_| self.definitions.is_constructor(op)) {
+        if let Some((zero, successor)) = self.counter_of(op) {
             let sort = module.arguments(successor)[0];
             let count = if op == zero { Term::int(0).into() } else { self.term(&arguments[0], sort)? };
             return Ok(Sym::Atom(sort, count.term + Term::int((op == successor).into())).under(&count.checks));

@@ -83,7 +83,7 @@ struct Lowering<'a> {
     frames: Vec<Frame>,
     /// The equation that is being evaluated.
     span: Span,
-    depth: usize,
+    calls: Vec<(OpId, Vec<Sym>)>,
     work: usize,
 
     binders: AHashMap<(Type, &'static str, Vec<Term>), Local>,
@@ -133,7 +133,7 @@ impl<'a> Lowering<'a> {
             facts: Facts::default(),
             frames: Vec::new(),
             span: Span::default(),
-            depth: 0,
+            calls: Vec::new(),
             work: limits::BASE_WORK + limits::WORK_PER_BYTE * bytes,
             binders: AHashMap::new(),
             folds: AHashMap::new(),

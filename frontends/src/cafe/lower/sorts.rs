@@ -177,18 +177,19 @@ impl Lowering<'_> {
         })
     }
 
-    /// Zero and successor, if these are all the constructors of an operator's kind.
+    /// Zero and successor, if an operator is one of these and nothing else builds their values.
     pub(super) fn counter_of(&self, op: OpId) -> Option<(OpId, OpId)> {
         let module = self.module;
-        let is_own =
-            |other: &OpId| self.definitions.is_constructor(*other) && module.yields(*other, module.range(op));
-        let mut all: Vec<_> = module.operator_ids().filter(is_own).collect();
-        all.sort_by_key(|op| module.arity(*op));
-        let [zero, successor] = all[..] else { return None };
-        let counts =
-            |[sort]: [SortId; 1]| [zero, successor].iter().all(|op| module.within(module.range(*op), sort));
-        let is_counter = module.arity(zero) == 0 && module.arguments(successor).try_into().is_ok_and(counts);
-        (is_counter && self.definitions.equations(successor).is_empty()).then_some((zero, successor))
+        (self.definitions.is_constructor(op) && module.arity(op) <= 1).then_some(())?;
+        let counts = |successor: OpId| {
+            let &[sort] = module.arguments(successor) else { return None };
+            let mut all = self.definitions.constructors_of(sort);
+            all.sort_by_key(|op| module.arity(*op));
+            let [zero, last] = all[..] else { return None };
+            (last == successor && module.arity(zero) == 0 && all.contains(&op)).then_some((zero, successor))
+        };
+        let is_free = |other: &OpId| self.definitions.is_constructor(*other) && self.definitions.equations(*other).is_empty();
+        module.operator_ids().filter(is_free).find_map(counts)
     }
 
     /// The value that a term of a sort's representation stands for.

@@ -8,7 +8,7 @@ use polytick_ir::{
 use super::Lowering;
 use super::quantify::{reads, replace};
 use super::sorts::{Alternative, Layout, belongs};
-use super::value::Sym;
+use super::value::{Pause, Sym};
 use crate::Outcome;
 use crate::cafe::spec::{OpId, SortId};
 use crate::diagnostics::fail;
@@ -160,13 +160,19 @@ impl Lowering<'_> {
             )?),
         })?;
         let mut guard = self.truth(&guard)?;
+        // The same conditions stand in the equations of the observers, and are then known.
+        let is_taken = self.by_cases(&|this| match this.resolve(&outcome) {
+            Err(Pause::Stuck(_)) => Ok(Term::bool(false).into()),
+            state => Ok(Term::bool(state? == after).into()),
+        })?;
+        let is_taken = self.truth(&is_taken)?.term;
         let mut changes = Vec::new();
         for &observer in self.roles.observers.iter().filter(|_| !guard.term.is_false()) {
-            let (indices, value) = self.assuming(guard.term, |this| this.observe(observer, &after))?;
+            let (indices, value) = self.assuming(is_taken, |this| this.observe(observer, &after))?;
             if let Sym::Stuck(fault) = &value {
                 return Err((**fault).clone());
             }
-            let value = self.assuming(guard.term, |this| this.term(&value, module.range(observer)))?;
+            let value = self.assuming(is_taken, |this| this.term(&value, module.range(observer)))?;
             let place =
                 indices.iter().fold(self.observers[&observer], |whole, index| whole.select((*index).into()));
             changes.extend((value != place.into()).then_some(Change { observer, indices, place, value }));
