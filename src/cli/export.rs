@@ -59,6 +59,9 @@ fn modules(subject: &Subject, options: &Export, dialect: Dialect) -> Result<Stri
             maude::export(&system, &maude::Options { dialect, step, before: before.clone() })
         })
         .map_err(|why| subject.error(why))?;
+    if before.is_some() && !subject.system.is_timed() {
+        console::warn("the model is untimed, so `--before` bounds nothing");
+    }
     for warning in &export.warnings {
         console::warn(subject.describe(warning));
     }

@@ -242,6 +242,7 @@ fn what_maude_cannot_express_is_refused_with_its_place() {
     refused("var x: real = 1\ninvariant x < 0", "").notes("no initial state");
     refused("var b: bool", "--step max").notes("needs a number");
     refused("var b: bool", "--property deadlock_free").notes("no condition on one state");
+    polytick("export filter-lock.mhots --to maude --before 3").exits(0).notes("bounds nothing");
     polytick("export fischer.mhots --to chc --step 1").exits(2).notes("dense time");
 }
 
