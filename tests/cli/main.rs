@@ -1,5 +1,6 @@
 //! The command line, end to end.
 
+mod cafe;
 mod certificates;
 mod check;
 mod datasets;

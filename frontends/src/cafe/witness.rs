@@ -36,11 +36,11 @@ impl Ots {
         let term = writer.last_state(trace)?;
         let last = trace.last_state();
         let broken = property.and_then(|name| writer.broken(self.instances(name)?, last));
-        let reduced = broken.map_or_else(|| writer.observations(last), |claim| Some(vec![claim]))?;
-        let reductions =
-            reduced.iter().map(|claim| format!("red {} .", writer.around(claim).replace(HOLE, &term)));
-        let lines: String =
-            writer.lines.iter().cloned().chain(reductions).map(|line| format!("  {line}\n")).collect();
+        match broken {
+            Some(claim) => writer.lines.push(format!("red {} .", writer.around(&claim).replace(HOLE, &term))),
+            None => writer.observe(last, &term)?,
+        }
+        let lines: String = writer.lines.iter().map(|line| format!("  {line}\n")).collect();
         Some(Witness { passage: format!("open {} .\n{lines}close\n", self.opened), term })
     }
 }
@@ -135,10 +135,24 @@ impl Writer<'_> {
         entries.into_iter().map(entry).collect()
     }
 
-    fn observations(&self, state: &State) -> Option<Vec<Expr>> {
-        let entries = |(op, term): &(OpId, Term)| self.entries(*op, &Evaluator::of(state).value(*term).ok()?);
-        let all = self.ots.meanings.observers.iter().map(entries).collect::<Option<Vec<_>>>()?;
-        Some(all.into_iter().flatten().map(|(place, _)| place).collect())
+    /// Reduces each observer in the last state, which has this term, beside the value that it has.
+    fn observe(&mut self, state: &State, term: &str) -> Option<()> {
+        let mut name = String::from("last-state");
+        while self.module.operators.iter().any(|operator| operator.name == name) {
+            name.push('\'');
+        }
+        self.lines.push(format!("op {name} : -> {} .", self.module.sort(self.ots.roles.state).name));
+        self.lines.push(format!("eq {name} = {term} ."));
+        for (op, whole) in &self.ots.meanings.observers {
+            for (place, value) in self.entries(*op, &Evaluator::of(state).value(*whole).ok()?)? {
+                self.lines.push(format!(
+                    "red {} . -- {}",
+                    self.around(&place).replace(HOLE, &name),
+                    self.module.print(&value)
+                ));
+            }
+        }
+        Some(())
     }
 
     fn last_state(&mut self, trace: &Trace) -> Option<String> {

@@ -40,7 +40,13 @@ impl<'a> Lowering<'a> {
             let (op, _) = self.calls[self.calls.len() / 2];
             let name = &self.module.operator(op).name;
             let place = self.recursion_of(op).map_or(self.span, |recursion| recursion.span);
-            return fail(place, format!("`{name}` recurses on something that is no list, or without end"));
+            let cause = "on a number, on a list inside another term, or without end";
+            return fail(
+                place,
+                format!(
+                    "`{name}` recurses {cause}; a model can follow only a list that is an argument itself"
+                ),
+            );
         }
         // Lemmas that define two operators by each other lead back to a call that is under way.
         if self.calls.iter().any(|(own, earlier)| *own == op && earlier == arguments) {

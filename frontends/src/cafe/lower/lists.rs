@@ -47,11 +47,14 @@ impl Lowering<'_> {
     /// The item of a list of one, where those are the same term; any other value as it is.
     pub(super) fn unwrapped(&mut self, value: &Sym) -> Case<Sym> {
         match value {
-            Sym::Choice(_, yes, no) if [yes, no].iter().any(|side| matches!(***side, Sym::List(..) | Sym::Choice(..))) => {
+            Sym::Choice(_, yes, no)
+                if [yes, no].iter().any(|side| matches!(***side, Sym::List(..) | Sym::Choice(..))) =>
+            {
                 self.unwrapped(&self.resolve(value)?)
             }
             Sym::List(op, pieces) if self.module.operator(*op).assoc => {
-                let (form, mut rest) = (self.definitions.list(*op).expect("a list has a form"), pieces.to_vec());
+                let (form, mut rest) =
+                    (self.definitions.list(*op).expect("a list has a form"), pieces.to_vec());
                 match self.take(form, &mut rest, End::Front)? {
                     Some(item) if self.take(form, &mut rest, End::Front)?.is_none() => Ok(item),
                     _ => Ok(value.clone()),

@@ -188,7 +188,9 @@ impl Lowering<'_> {
             let [zero, last] = all[..] else { return None };
             (last == successor && module.arity(zero) == 0 && all.contains(&op)).then_some((zero, successor))
         };
-        let is_free = |other: &OpId| self.definitions.is_constructor(*other) && self.definitions.equations(*other).is_empty();
+        let is_free = |other: &OpId| {
+            self.definitions.is_constructor(*other) && self.definitions.equations(*other).is_empty()
+        };
         module.operator_ids().filter(is_free).find_map(counts)
     }
 
