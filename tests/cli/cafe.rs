@@ -124,7 +124,10 @@ fn random_runs_give_the_observer_values_of_cafeobj() {
         }
         let (values, asked) = (reduced(specification, &passages), passages.matches("red ").count());
         assert!(asked >= 3 * seeds, "{passages}");
-        assert_eq!(values, vec!["true"; asked], "{passages}");
+        assert_eq!(values.len(), asked);
+        for (value, command) in values.iter().zip(passages.lines().filter(|line| line.starts_with("red "))) {
+            assert_eq!(value, "true", "{command}");
+        }
     }
 }
 
@@ -225,7 +228,13 @@ fn missing_and_contradictory_equations_are_reported() {
 
 #[test]
 fn what_has_no_rule_for_any_number_names_its_equation() {
-    refused(COLLECTIONS, "prove --invariant 'score(S,V) < 9'", "eq onto(W ; R,R')", "`--processes N`");
+    let removal = "op less : Line Client -> Line  eq less(none,D) = none .
+  eq less(C | L,D) = (if C = D then L else C | less(L,D) fi) .
+  eq rest(none) = none .";
+    let leaving =
+        edited(&edited(QUEUE_LOCK, "eq rest(none) = none .", removal), "rest(line(S))", "less(line(S),C)");
+    refused(&leaving, "prove", "eq less(C | L,D)", "`--processes N`");
+    assert_eq!(result(&leaving, "check --processes 3", 0)["verdict"], "proved");
     let coarse = edited(QUEUE_LOCK, "eq (nobody = C) = false .", "eq (C | L = D | L) = true .");
     refused(&coarse, "check", "eq (C | L = D | L)", "makes `=` differ");
 }

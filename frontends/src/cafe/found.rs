@@ -13,8 +13,11 @@ struct Translator<'a> {
     ots: &'a Ots,
     variables: Vec<Expr>,
     /// The variable of each local; for a position, also its list and the position of the variable.
-    bound: Vec<(u32, Expr, Option<(Term, Term)>)>,
+    bound: Vec<(u32, Expr, Option<Position>)>,
 }
+
+/// A list, and the position in it that a variable's tail starts at.
+type Position = (Term, Term);
 
 impl Ots {
     /// A condition on the states of the system, under a name. An error says why it has no such form.
@@ -168,13 +171,13 @@ impl Translator<'_> {
     /// The tail of a list from a position on, which is past the start or a variable by a literal.
     fn tail_at(&mut self, list: Term, position: Term) -> Option<Expr> {
         let (whole, words) = self.list(list)?;
-        let of_variable = self.bound.iter().filter_map(|(id, tail, place)| {
+        let mut of_variable = self.bound.iter().filter_map(|(id, tail, place)| {
             let (own, at) = place.filter(|(own, _)| *own == list)?;
             let (monomial, _) = position.monomials().next()?;
             let is_own = matches!(monomial.kind(), Kind::Local(local) if local.id == *id);
             is_own.then(|| (own, tail.clone(), position - monomial - at.constant().into()))
         });
-        let (_, start, steps) = of_variable.last().unwrap_or((list, whole, position));
+        let (_, start, steps) = of_variable.next_back().unwrap_or((list, whole, position));
         Some((0..steps.as_number()?.to_usize()?).fold(start, |rest, _| self.call(words.tail, vec![rest])))
     }
 

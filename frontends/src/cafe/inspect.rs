@@ -62,6 +62,11 @@ impl Expr {
         matches!(self.form(), Form::Variable(_))
     }
 
+    /// That of a variable; empty for any other term.
+    pub(super) fn name(&self) -> &str {
+        if let Form::Variable(name) = self.form() { name } else { "" }
+    }
+
     /// The term and all within it, from left to right.
     pub(super) fn subterms(&self) -> impl Iterator<Item = &Expr> {
         let mut open = vec![self];

@@ -166,7 +166,7 @@ impl Writer<'_> {
         for (position, (before, step)) in trace.states().zip(&trace.steps).enumerate() {
             let term = match &step.action {
                 Action::Tick(tick) => {
-                    waited = waited + &tick.duration;
+                    waited += &tick.duration;
                     if !tick.ends && position + 1 < trace.steps.len() {
                         continue;
                     }

@@ -224,7 +224,10 @@ impl Lowering<'_> {
         let is_quantified = |pieces: &[Piece]| matches!(pieces, [Piece::Slice(slice)] if *slice == Slice::all_of(slice.whole) && matches!(slice.whole.kind(), Kind::Local(_)));
         let starts_openly = |pieces: &[Piece]| !matches!(pieces.first(), Some(Piece::Slice(_)));
         let mut parts = Vec::new();
-        while !is_quantified(&a) && !is_quantified(&b) && (starts_openly(&a) || starts_openly(&b)) {
+        while a.is_empty()
+            || b.is_empty()
+            || (!is_quantified(&a) && !is_quantified(&b) && (starts_openly(&a) || starts_openly(&b)))
+        {
             match (self.take(form, &mut a, End::Front)?, self.take(form, &mut b, End::Front)?) {
                 (Some(x), Some(y)) => parts.push(self.equal(&x, &y)?),
                 (None, None) => return Ok(self.conjunction(&parts)?),

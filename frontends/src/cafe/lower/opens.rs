@@ -201,7 +201,7 @@ impl<'a> Lowering<'a> {
         if sorts.iter().any(|sort| module.connected(*sort, state)) {
             return if has_equations { Ok(None) } else { self.input(op, arguments).map(Some) };
         }
-        if has_equations && !(sorts.iter().all(|sort| self.definitions.is_opaque(*sort)) && !sorts.is_empty())
+        if has_equations && (sorts.is_empty() || sorts.iter().any(|sort| !self.definitions.is_opaque(*sort)))
         {
             return Ok(None);
         }
@@ -216,7 +216,7 @@ impl<'a> Lowering<'a> {
         match earlier {
             Some(input) if input.arguments == arguments => Ok(input.value.value.clone()),
             None if self.inputs.is_some() && arguments.contains(&Sym::Current) => {
-                let value = self.arbitrary(self.module.range(op), self.module.declaration(op))?;
+                let value = self.arbitrary(self.module.range(op))?;
                 let given = value.value.clone();
                 self.inputs.get_or_insert_default().push(super::steps::Input {
                     op,

@@ -99,7 +99,7 @@ impl Lowering<'_> {
                 arguments.push(None);
                 continue;
             }
-            let any = self.arbitrary(variable.sort(), *span)?;
+            let any = self.arbitrary(variable.sort())?;
             arguments.push(Some(self.term(&any.value, variable.sort())?.term));
             locals.extend(any.locals.iter().map(|local| (*local, variable)));
             in_sorts.push(any.condition);
@@ -135,7 +135,7 @@ impl Lowering<'_> {
                 return Ok(None);
             }
             // To hold for every value of a symbolic constant is to hold for all.
-            let name = format!("{}.{}", lemma.name, self.module.print(variable));
+            let name = format!("{}.{}", lemma.name, variable.name());
             let constant = self.declare_constant(name, local.ty, *span)?;
             let fixed = |term| replace(term, local, constant);
             (holds, premise) = (holds.map(fixed), premise.map(fixed));

@@ -47,6 +47,10 @@ pub(in crate::cafe) fn normal(condition: Term, holds: bool) -> Term {
                     walk(*body, holds, done),
                 )
             }
+            (Kind::Ite(test, yes, no), _) => Term::any(
+                [(true, yes), (false, no)]
+                    .map(|(side, value)| walk(*test, side, done) & walk(*value, holds, done)),
+            ),
             _ => signed(condition, holds),
         });
         done.insert((condition, holds), result);
@@ -64,7 +68,7 @@ pub(super) fn exists(system: &mut System, local: Local, condition: Term, may_bin
     }
     if let Some(value) = own.iter().find_map(|part| solution(*part, local)) {
         let in_range = if local.ty.is_numeric() { local.ty.contains(value) } else { Term::bool(true) };
-        return Some(in_range & normal(replace(condition, local, value), true));
+        return Some(in_range & normal(through_copies(replace(condition, local, value)), true));
     }
     let opened =
         own.iter().position(|part| fixes(*part, local)).or((!may_bind && own.len() == 1).then_some(0));
@@ -90,6 +94,30 @@ pub(super) fn exists(system: &mut System, local: Local, condition: Term, may_bin
     Some(Term::all(others) & solved)
 }
 
+/// Reads the items and the length of a copied part of a list in the list itself.
+fn through_copies(term: Term) -> Term {
+    let source = |copy: Term| {
+        let Kind::Fold(so_far, first, steps) = copy.kind() else { return None };
+        let (index, step) = steps.fold_step();
+        let Kind::Insert(rest, at, item) = step.kind() else { return None };
+        let Kind::Select(whole, position) = item.kind() else { return None };
+        let is_copy = is(*rest, *so_far)
+            && *at == Term::int(0)
+            && is(*position, index)
+            && first.length() == Term::int(0);
+        let (from, last) = index.ty.bounds();
+        (is_copy && !reads(*whole, index) && !reads(*whole, *so_far)).then_some((*whole, from?, last?))
+    };
+    let read = |term: Term| match term.kind() {
+        Kind::Select(copy, at) => {
+            source(*copy).map(|(whole, from, _)| whole.select(from + through_copies(*at)))
+        }
+        Kind::Length(copy) => source(*copy).map(|(_, from, last)| last - from + Term::int(1)),
+        _ => None,
+    };
+    Rewriter::new(Leaves::LOCAL, read).apply(term)
+}
+
 /// Whether the local equals some term wherever the condition holds.
 fn fixes(condition: Term, local: Local) -> bool {
     descend(|| match condition.kind() {
@@ -104,6 +132,9 @@ fn solution(equation: Term, local: Local) -> Option<Term> {
     let value = match equation.kind() {
         Kind::Equal(a, b) if is(*a, local) => *b,
         Kind::Equal(a, b) if is(*b, local) => *a,
+        Kind::Compare(Relation::AtMost, length) if matches!(length.kind(), Kind::Length(list) if is(*list, local)) => {
+            Term::list(local.ty, [])
+        }
         Kind::Compare(Relation::Equal, polynomial) => {
             let (own, k) = polynomial.monomials().find(|(monomial, _)| is(*monomial, local))?;
             own - polynomial.scale(Num::ONE / k)

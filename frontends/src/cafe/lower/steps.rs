@@ -1,8 +1,7 @@
 //! Observers as variables, and the initial state and the transitions as what they do to them.
 
 use polytick_ir::{
-    Binder, Checked, Kind, Leaves, Local, Rewriter, Role, Span, Term, Transition, Type, TypeKind, Update,
-    Variable,
+    Binder, Checked, Kind, Leaves, Local, Rewriter, Role, Term, Transition, Type, TypeKind, Update, Variable,
 };
 
 use super::Lowering;
@@ -104,7 +103,7 @@ impl Lowering<'_> {
         lefts.any(|argument| argument.head() == Some(state))
     }
 
-    pub(super) fn arbitrary(&mut self, sort: SortId, span: Span) -> Outcome<Arbitrary> {
+    pub(super) fn arbitrary(&mut self, sort: SortId) -> Outcome<Arbitrary> {
         let (representation, module) = (self.representation(sort)?, self.module);
         let Layout::Variant(all) = &representation.layout else {
             let local = self.system.fresh_local(representation.ty);
@@ -119,7 +118,7 @@ impl Lowering<'_> {
                 Alternative::Built(op) => module.arguments(*op),
                 Alternative::Injected(lower) => std::slice::from_ref(lower),
             };
-            let parts = sorts.iter().map(|sort| self.arbitrary(*sort, span)).collect::<Outcome<Vec<_>>>()?;
+            let parts = sorts.iter().map(|sort| self.arbitrary(*sort)).collect::<Outcome<Vec<_>>>()?;
             let own = match alternative {
                 Alternative::Built(op) => {
                     Sym::Node(*op, parts.iter().map(|part| part.value.clone()).collect())
@@ -143,7 +142,7 @@ impl Lowering<'_> {
     pub(super) fn effect(&mut self, op: OpId) -> Outcome<Effect> {
         let (module, span) = (self.module, self.module.declaration(op));
         let sorts = self.indices_of(op);
-        let mut chosen = sorts.iter().map(|sort| self.arbitrary(*sort, span)).collect::<Outcome<Vec<_>>>()?;
+        let mut chosen = sorts.iter().map(|sort| self.arbitrary(*sort)).collect::<Outcome<Vec<_>>>()?;
         let arguments =
             self.with_state(op, chosen.iter().map(|own| own.value.clone()).collect(), Sym::Current);
         let after = Sym::Node(op, arguments.as_slice().into());
