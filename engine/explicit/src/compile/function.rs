@@ -8,6 +8,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use polytick_ir::{Kind, Term};
 
 use super::expression::Emitter;
+use super::faults::{guard_without_fault, suspicion};
 use super::trouble;
 use crate::layout::{Coding, Layout};
 use crate::program::{Program, Purpose, Rule};
@@ -97,11 +98,20 @@ pub(super) fn build(
 
 impl Loop<'_, '_> {
     fn rule(&mut self, rule: &Rule, bit: usize, branches: bool) -> Option<()> {
-        for (condition, flag) in [(rule.fault, self.fault), (rule.outgrows, self.outgrows)] {
+        let suspicion = suspicion(rule.fault).filter(|_| !branches);
+        let fault = if suspicion.is_some() { Term::bool(false) } else { rule.fault };
+        for (condition, flag) in [(fault, self.fault), (rule.outgrows, self.outgrows)] {
             if !condition.is_false() {
                 let holds = self.code.condition(condition)?;
                 self.code.raise(flag, holds);
             }
+        }
+        if let Some(suspicion) = suspicion {
+            let is_faulty = self.only_where(suspicion, rule.fault)?;
+            self.code.raise(self.fault, is_faulty);
+            let holds = self.code.condition(guard_without_fault(rule))?;
+            let enabled = self.code.b.ins().band_not(holds, is_faulty);
+            return self.take(rule, bit, enabled);
         }
         if !branches {
             let enabled = self.code.condition(rule.guard)?;
@@ -126,6 +136,23 @@ impl Loop<'_, '_> {
         self.code.b.switch_to_block(done);
         scope.into_iter().for_each(|scope| self.code.leave(scope));
         Some(())
+    }
+
+    /// Both conditions, with a branch around the second.
+    fn only_where(&mut self, rare: Term, costly: Term) -> Option<Value> {
+        let (is_rare, both) = (self.code.condition(rare)?, self.code.b.declare_var(I8));
+        let [aside, onward] = [(); 2].map(|()| self.code.b.create_block());
+        self.code.b.def_var(both, is_rare);
+        self.code.b.ins().brif(is_rare, aside, [], onward, []);
+        self.code.b.set_cold_block(aside);
+        self.code.b.switch_to_block(aside);
+        let scope = self.code.scope();
+        let holds = self.code.condition(costly)?;
+        self.code.b.def_var(both, holds);
+        self.code.leave(scope);
+        self.code.b.ins().jump(onward, []);
+        self.code.b.switch_to_block(onward);
+        Some(self.code.b.use_var(both))
     }
 
     /// Writes the successor, and keeps it if `enabled`.

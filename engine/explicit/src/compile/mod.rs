@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod expression;
+mod faults;
 mod function;
 
 use std::ops::Range;
