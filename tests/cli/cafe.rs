@@ -238,3 +238,26 @@ fn what_has_no_rule_for_any_number_names_its_equation() {
     let coarse = edited(QUEUE_LOCK, "eq (nobody = C) = false .", "eq (C | L = D | L) = true .");
     refused(&coarse, "check", "eq (C | L = D | L)", "makes `=` differ");
 }
+
+#[test]
+fn regions_follow_a_deadline_that_may_have_no_value() {
+    let timer = "
+mod* TIMER {
+  pr(RAT)
+  *[Timer]*
+  op set : -> Timer
+  bops now due : Timer -> Rat
+  bop tick : Rat Timer -> Timer
+  op limit : Rat -> Rat
+  var S : Timer
+  var T : Rat
+  ceq limit(T) = T if 0 < T .
+  eq now(set) = 0 .
+  eq due(set) = 3 .
+  eq due(tick(T,S)) = due(S) .
+  ceq now(tick(T,S)) = now(S) + T if 0 <= T and now(S) + T <= limit(due(S)) .
+  bceq tick(T,S) = S if not (0 <= T and now(S) + T <= limit(due(S))) .
+}";
+    assert_eq!(result(timer, "check --engine regions --invariant 'now(S) <= 3'", 0)["verdict"], "proved");
+    assert_eq!(result(timer, "check --engine regions --invariant 'now(S) < 3'", 1)["term"], "tick(3,set)");
+}

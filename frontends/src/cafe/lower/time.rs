@@ -89,14 +89,14 @@ impl Lowering<'_> {
         };
         let flows = changes.iter().filter(|change| change.place != Term::now()).map(flow).collect();
 
-        let guard = tick.guard.map(lasting(elapsed));
         let mut positive = super::facts::Facts::default();
         positive.assume(elapsed.gt(Term::int(0)));
-        let (timed, untimed): (Vec<_>, Vec<_>) = guard
-            .term
-            .conjuncts()
-            .map(|part| positive.settle(part))
-            .partition(|part| part.mentions(Leaves::ELAPSED));
+        let mut settled = Rewriter::new(Leaves::ELAPSED, |part| {
+            matches!(part.kind(), Kind::Compare(..)).then(|| positive.settle(part))
+        });
+        let guard = tick.guard.map(lasting(elapsed)).map(|term| settled.apply(term));
+        let (timed, untimed): (Vec<_>, Vec<_>) =
+            guard.term.conjuncts().partition(|part| part.mentions(Leaves::ELAPSED));
         let (timed, untimed) = (Term::all(timed), Term::all(untimed));
         let at_end = at_the_end(timed, &changes).filter(|_| !guard.defined().mentions(Leaves::ELAPSED));
         let from =
