@@ -1,6 +1,7 @@
 //! The command line, end to end.
 
 mod cafe;
+mod cafe_corners;
 mod certificates;
 mod check;
 mod datasets;

@@ -38,6 +38,11 @@ impl Lowering<'_> {
                 };
                 return Ok(Some(self.branch(condition.term, side)?.under(&condition.checks)));
             }
+            Some(builtin @ (Builtin::Identical | Builtin::Different)) => {
+                let same = self.identical(operands, bindings)?;
+                let term = self.facts.settle(signed(same.term, builtin == Builtin::Identical));
+                return Ok(Some(Sym::Scalar(Checked { term, ..same })));
+            }
             _ => return Ok(None),
         };
         let (known, mut all) = (self.facts.len(), Checked::from(Term::bool(true)));
@@ -59,6 +64,29 @@ impl Lowering<'_> {
         Ok(Some(Sym::Scalar(Checked { term, ..all })))
     }
 
+    /// `==` compares terms as they stand, so a call that no equation reduces differs from each value.
+    fn identical(&mut self, operands: &[Expr], bindings: &Bindings) -> Outcome<Checked> {
+        let values = [self.evaluate(&operands[0], bindings)?, self.evaluate(&operands[1], bindings)?];
+        let same = self.equal(&values[0], &values[1])?;
+        let same = self.truth(&same)?;
+        let mut differs = Term::bool(false);
+        for (own, other) in [(0, 1), (1, 0)] {
+            let Some(message) = operands[own].head().map(|op| self.irreducibility(op)) else { continue };
+            let is_own = |check: &&Check| check.fault.message == message;
+            if same.checks.iter().any(|check| is_own(&check)) {
+                let call = self.term(&values[own], operands[own].sort())?;
+                let is_reduced = Term::all(call.checks.iter().filter(is_own).map(|check| check.condition));
+                differs =
+                    differs | (!is_reduced & self.term(&values[other], operands[other].sort())?.defined());
+            }
+        }
+        let checks = same.checks.iter().map(|check| check.map(|condition| condition | differs));
+        Ok(Checked {
+            term: same.term & !differs,
+            checks: checks.filter(|check| !check.condition.is_true()).collect(),
+        })
+    }
+
     pub(super) fn conjunction(&mut self, parts: &[Sym]) -> Outcome<Sym> {
         parts
             .iter()
@@ -67,10 +95,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn builtin(&mut self, op: OpId, builtin: Builtin, arguments: &[Sym]) -> Case<Sym> {
-        if let Builtin::Equal | Builtin::Identical | Builtin::Different = builtin {
+        if builtin == Builtin::Equal {
             let same = self.equal(&arguments[0], &arguments[1])?;
             let same = self.truth(&same)?;
-            let term = self.facts.settle(signed(same.term, builtin != Builtin::Different));
+            let term = self.facts.settle(same.term);
             return Ok(Sym::Scalar(Checked { term, ..same }));
         }
         if builtin == Builtin::Is {

@@ -40,6 +40,8 @@ pub(super) struct Definitions<'a> {
     constructors: Vec<bool>,
     /// The sorts whose values can only be told equal or not.
     opaque: AHashSet<SortId>,
+    /// The constants of opaque sorts that reduction tells apart.
+    distinct: AHashSet<OpId>,
     /// By their constructor and by their empty list.
     lists: AHashMap<OpId, ListForm>,
 }
@@ -53,8 +55,8 @@ impl<'a> Definitions<'a> {
         for equation in &live {
             equation.head().into_iter().for_each(|op| by_head[op.0 as usize].push(*equation));
         }
-        let (constructors, opaque, lists) = Default::default();
-        let mut found = Definitions { module, live, by_head, constructors, opaque, lists };
+        let (constructors, opaque, distinct, lists) = Default::default();
+        let mut found = Definitions { module, live, by_head, constructors, opaque, distinct, lists };
         found.find_constructors(roles, modules);
         found.find_opaque_sorts(roles);
         found.find_lists();
@@ -96,6 +98,12 @@ impl<'a> Definitions<'a> {
 
     pub(super) fn is_opaque(&self, sort: SortId) -> bool {
         self.opaque.contains(&sort)
+    }
+
+    /// Whether two constants of an opaque sort name different values.
+    pub(super) fn differ(&self, one: OpId, other: OpId) -> bool {
+        self.module.range(one) == self.module.range(other)
+            && [one, other].iter().all(|op| self.distinct.contains(op))
     }
 
     pub(super) fn list(&self, op: OpId) -> Option<ListForm> {
@@ -150,8 +158,24 @@ impl<'a> Definitions<'a> {
             let has_marked = || {
                 module.operator_ids().any(|other| is_marked(other) && module.range(other) == module.range(op))
             };
-            is_marked(op)
-                || (is_undefined && (matched.contains(&op) || (sort.tight && is_at_home && !has_marked())))
+            // In a loose module, a constant beside nothing but constants is a label.
+            let is_label = || {
+                let builds =
+                    |other: &OpId| module.range(*other) == module.range(op) && module.arity(*other) > 0;
+                let is_built = |other: OpId| matched.contains(&other) && self.equations(other).is_empty();
+                module.arity(op) == 0 && !module.operator_ids().filter(builds).any(is_built)
+            };
+            // `==` tells what it builds from all else, unless a step chooses any value of the sort.
+            let is_spelled_out = || {
+                let takes_own = |other: &OpId| {
+                    module.arguments(*other).iter().any(|own| module.connected(*own, module.range(op)))
+                };
+                self.is_compared_by_spelling(module.range(op))
+                    && ![op].iter().chain(&roles.transitions).chain(&roles.observers).any(takes_own)
+            };
+            let is_implicit =
+                || is_at_home && !has_marked() && (sort.tight || is_label() || is_spelled_out());
+            is_marked(op) || (is_undefined && (matched.contains(&op) || is_implicit()))
         };
         self.constructors = module.operator_ids().map(is_constructor).collect();
     }
@@ -174,16 +198,43 @@ impl<'a> Definitions<'a> {
             let is_held = |op: OpId| {
                 module.arity(op) > 0 && (module.range(op) == sort || (self.is_constructor(op) && takes(&op)))
             };
+            let is_explicit = |op: &OpId| {
+                self.is_matched(*op) || module.operator(*op).ranks.iter().any(|rank| rank.constructor)
+            };
+            let may_have_others = || {
+                !module.sort(sort).above.is_empty()
+                    || module.operator_ids().any(|op| is_held(op) && self.equations(op).is_empty())
+            };
             let is_opaque = match constants.len() {
                 0 => true,
                 1 => is_chosen || module.operator_ids().any(is_held),
-                _ => is_chosen && !module.sort(sort).tight,
+                _ if module.sort(sort).tight => false,
+                _ => {
+                    is_chosen
+                        || (constants.iter().filter(|op| is_explicit(op)).count() < 2 && may_have_others())
+                }
             };
             if is_opaque {
+                let is_compared = self.is_compared_by_spelling(sort);
+                let is_distinct = |op: &OpId| match constants.contains(op) {
+                    true => is_compared || is_explicit(op),
+                    false => is_compared && self.is_free_constant(*op) && module.range(*op) == sort,
+                };
+                let distinct: Vec<_> = module.operator_ids().filter(is_distinct).collect();
+                self.distinct.extend(distinct);
                 self.opaque.insert(sort);
                 constants.into_iter().for_each(|op| self.constructors[op.0 as usize] = false);
             }
         }
+    }
+
+    /// Whether `==` or `=/=` meets the values of a sort. Unlike `=`, these decide any two constants.
+    fn is_compared_by_spelling(&self, sort: SortId) -> bool {
+        self.live.iter().flat_map(|equation| equation.body()).flat_map(Expr::subterms).any(|term| {
+            let builtin = term.head().and_then(|op| self.module.operator(op).builtin);
+            matches!(builtin, Some(Builtin::Identical | Builtin::Different))
+                && self.module.connected(term.operands()[0].sort(), sort)
+        })
     }
 
     fn find_lists(&mut self) {
@@ -214,6 +265,7 @@ impl<'a> Definitions<'a> {
         let &[first, second] = module.arguments(op) else { return None };
         let holds_lists = |sort: SortId| operator.ranks.iter().any(|rank| module.within(rank.result, sort));
         if !operator.assoc {
+            self.equations(op).is_empty().then_some(())?;
             let (item, element, list) = match (holds_lists(first), holds_lists(second)) {
                 (false, true) => (0, first, second),
                 (true, false) => (1, second, first),

@@ -115,9 +115,17 @@ impl<'a> Lowering<'a> {
                     }
                 }
             }
-            if !applicable.is_empty() {
+            // An equation for any set at all does not show that no other fits further inside it.
+            let takes_apart = |equation: &Equation| {
+                let mut heads = equation.left.subterms().skip(1).filter_map(Expr::head);
+                heads.any(|op| self.definitions.list(op).is_some_and(|form| form.is_unordered()))
+            };
+            let is_settled = applicable.iter().any(|(equation, _)| takes_apart(equation))
+                || !self.definitions.equations(op).iter().any(|equation| takes_apart(equation));
+            if searches || is_settled {
                 break;
             }
+            applicable.clear();
         }
         let mut values = applicable.iter().map(|(equation, bindings)| (*equation, bindings));
         let Some((first, bindings)) = values.next() else {
@@ -194,9 +202,14 @@ impl<'a> Lowering<'a> {
             Some(Sym::Node(step, _)) => {
                 (module.declaration(step), format!("no equation gives `{}` after `{}`", name(op), name(step)))
             }
-            _ => (self.span, format!("no equation gives a value to `{}` here", name(op))),
+            _ => (self.span, self.irreducibility(op)),
         };
         Err(Pause::Stuck(Arc::new(Remark::new(place, message))))
+    }
+
+    /// The fault of a call to which no equation applies.
+    pub(super) fn irreducibility(&self, op: OpId) -> String {
+        format!("no equation gives a value to `{}` here", self.module.operator(op).name)
     }
 
     pub(super) fn truth(&mut self, value: &Sym) -> Outcome<Checked> {

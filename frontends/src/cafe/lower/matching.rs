@@ -49,6 +49,10 @@ impl Lowering<'_> {
             (Form::Apply(op, parts), _) if !parts.is_empty() => {
                 return match (self.definitions.list(*op), self.resolve(value)?) {
                     (Some(form), value) => self.fits_list(form, parts, &value, matcher),
+                    (None, Sym::Current) => Err(Pause::Refuse(Remark::new(
+                        self.span,
+                        "this equation asks which step led to a state; a model knows a state only by its observers",
+                    ))),
                     (None, value) => match self.view(&value)? {
                         Sym::Node(own, values) if own == *op => self.fit_all(parts, &values, matcher),
                         _ => Ok(false),

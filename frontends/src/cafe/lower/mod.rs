@@ -1,6 +1,8 @@
 //! From a specification to a [`System`], by evaluating its equations on an unknown state.
 
+mod assumptions;
 mod builtin;
+mod closed_forms;
 mod comparisons;
 mod definitions;
 mod evaluate;

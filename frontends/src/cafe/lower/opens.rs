@@ -5,7 +5,7 @@ use polytick_ir::{Num, Role, Term, Type, Variable, unknown_name};
 
 use super::Lowering;
 use super::value::Sym;
-use crate::cafe::spec::{Equation, Expr, OpId, SortId};
+use crate::cafe::spec::{OpId, SortId};
 use crate::diagnostics::fail;
 use crate::{Outcome, PROCESSES};
 
@@ -15,7 +15,7 @@ pub(in crate::cafe) enum Open {
     Operator(OpId),
 }
 
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     pub(super) fn open(&mut self, open: Open) -> Outcome<Term> {
         if let Some((_, term)) = self.opens.iter().find(|(own, _)| *own == open) {
             return Ok(*term);
@@ -232,48 +232,6 @@ impl<'a> Lowering<'a> {
                     self.module.operator(op).name
                 ),
             ),
-        }
-    }
-
-    pub(super) fn free_constants<'e>(&'e self, equation: &'e Equation) -> impl Iterator<Item = OpId> + 'e {
-        let is_free =
-            |op: &OpId| self.definitions.is_free_constant(*op) && !self.module.yields(*op, self.roles.state);
-        equation.sides().flat_map(Expr::subterms).filter_map(Expr::head).filter(is_free)
-    }
-
-    /// Assumes the ground equations about the open constants, such as `eq d1 < d2 = true`.
-    pub(super) fn assume_constraints(&mut self) -> Outcome<()> {
-        let module = self.module;
-        let is_constraint = |equation: &&Equation| {
-            equation.head().is_some_and(|op| module.operator(op).builtin.is_some())
-                && equation.sides().all(|side| side.variables().is_empty())
-        };
-        let mut waiting: Vec<_> = self.definitions.live.iter().copied().filter(is_constraint).collect();
-        loop {
-            let is_read = |op: &OpId| self.opens.iter().any(|(own, _)| *own == Open::Operator(*op));
-            // A process that only a proof names is not one of the system's.
-            let matters = |equation: &&Equation| {
-                self.free_constants(equation).any(|op| is_read(&op))
-                    && self
-                        .free_constants(equation)
-                        .all(|op| is_read(&op) || !self.definitions.is_opaque(module.range(op)))
-            };
-            let Some(equation) = waiting.iter().position(matters).map(|at| waiting.remove(at)) else {
-                return Ok(());
-            };
-            self.span = equation.span;
-            let sides =
-                equation.sides().map(|side| self.evaluate(side, &Vec::new())).collect::<Outcome<Vec<_>>>()?;
-            let same = self.equal(&sides[0], &sides[1])?;
-            let (same, applies) =
-                (self.truth(&same)?, sides.get(2).map(|condition| self.truth(condition)).transpose()?);
-            let assumption = applies
-                .map_or(Term::bool(true), |applies| applies.defined() & applies.term)
-                .implies(same.defined().implies(same.term));
-            if assumption.is_false() {
-                return fail(equation.span, "this equation is false of the constants' values");
-            }
-            self.system.assumptions.push(assumption.into());
         }
     }
 }

@@ -44,6 +44,14 @@ impl Lowering<'_> {
         match self.representations.get(&sort) {
             Some(Some(known)) => return Ok(known.clone()),
             Some(None) => {
+                let built = self.definitions.constructors_of(sort);
+                if let Some(equation) = built.iter().flat_map(|op| self.definitions.equations(*op)).next() {
+                    let message = format!(
+                        "this equation rewrites a constructor of `{}`, which a model cannot follow in a recursive sort",
+                        declared.name
+                    );
+                    return fail(equation.span, message);
+                }
                 let message = format!(
                     "the values of `{}` are trees of any depth; only lists, sets and natural numbers may be recursive",
                     declared.name
