@@ -120,7 +120,9 @@ impl<'a> Scalariser<'a> {
             .map(|ty| <[_; 2]>::from(ty.bounds()).iter().flatten().all(|end| end.as_number().is_some()))?;
         match self.domain(ty, MAX_DOMAIN)? {
             _ if !is_fixed => {
-                self.unsupported("this size has no fixed value; give its constants one with --set")
+                self.unsupported(
+                    "this size has no fixed value; give its constants one with --set, or with --processes for CafeOBJ",
+                )
             }
             Some(values) => Ok(values.into_iter().map(|(value, _)| value).collect()),
             None => self.unsupported(format!("this range has over {MAX_DOMAIN} values")),
