@@ -1,6 +1,12 @@
 //! Campaigns: many jobs of `check` or `prove`, each a process of its own, with results that survive
 //! any interruption.
 
+mod compare;
+mod csv;
+mod junit;
 mod record;
 
-pub use record::{Ending, JobSettings, Machine, PropertyResult, Record};
+pub use compare::{ChangedTime, ChangedVerdict, Comparison, Tolerance, compare};
+pub use csv::write_csv;
+pub use junit::write_junit;
+pub use record::{Ending, JobSettings, Machine, PropertyResult, Record, median};

@@ -116,3 +116,37 @@ impl Record {
         })
     }
 }
+
+impl JobSettings {
+    /// The command line without its limits, which tells it from all jobs but its repeats.
+    pub fn call(&self) -> String {
+        let words = [&self.command, &self.model].into_iter().chain(&self.arguments);
+        words.map(String::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The name with the model, if that is another, and the point of the sweep.
+    pub fn title(&self) -> String {
+        let model = (self.name != self.model).then(|| format!(" {}", self.model));
+        let point = self.sweep.iter().map(|(name, value)| format!(" {name}={value}"));
+        self.name.clone() + &model.into_iter().chain(point).collect::<String>()
+    }
+}
+
+impl PropertyResult {
+    /// One of the other fields, if it is a string.
+    pub fn detail(&self, name: &str) -> Option<&str> {
+        self.details.get(name)?.as_str()
+    }
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The middle of some measurements, if there are any.
+pub fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+}

@@ -23,7 +23,7 @@ pub use constants::Constant;
 pub use document::{Inputs, Recording, SCHEMA, Snapshot, StoredRun};
 pub use entry::{Delay, Entry};
 pub use replay::Misfit;
-pub use sheet::write_csv;
+pub use sheet::{text_cell, value_cell, write_csv};
 pub use table::{changes, table};
 pub use value::{read_value, show_value};
 

@@ -18,8 +18,8 @@ pub fn write_csv(entries: &[Entry], out: impl Write) -> csv::Result<()> {
     Ok(writer.flush()?)
 }
 
-/// Fractions become decimals, since a spreadsheet takes `1/2` for a date.
-fn value_cell(value: &str) -> String {
+/// A value as a cell. Fractions become decimals, since a spreadsheet takes `1/2` for a date.
+pub fn value_cell(value: &str) -> String {
     match value.parse::<Num>() {
         Ok(number) if number.is_integer() => number.to_string(),
         Ok(number) if number.to_f64().is_normal() => decimal(&number),
@@ -32,7 +32,7 @@ fn decimal(number: &Num) -> String {
     number.to_words().map_or_else(|| number.to_f64(), |(top, bottom)| top as f64 / bottom as f64).to_string()
 }
 
-/// An apostrophe keeps a spreadsheet from running a name as a formula.
-fn text_cell(text: &str) -> String {
+/// Text as a cell. An apostrophe keeps a spreadsheet from running it as a formula.
+pub fn text_cell(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
 }
