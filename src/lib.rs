@@ -25,8 +25,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod dot;
 pub mod simulation;
 
+pub use polytick_campaign as campaign;
 pub use polytick_frontends as frontends;
 pub use polytick_ir as ir;
 pub use polytick_maude as maude;

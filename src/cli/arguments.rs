@@ -50,6 +50,18 @@ pub enum Command {
     Replay(Replay),
     /// Write the model and its properties for another tool
     Export(Export),
+    /// List the changed verdicts and slow-downs between two campaigns
+    #[command(after_help = "Exit status: 1 if a verdict has changed or a job is slower; else 0.")]
+    Compare(Compare),
+    /// Write the example models into a folder
+    Examples {
+        #[arg(default_value = "polytick-examples")]
+        folder: PathBuf,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
 }
 
 /// The model, and what is changed about it or asked of it.
@@ -185,6 +197,22 @@ pub enum Format {
     Rtmaude,
     /// The same for plain Maude, with time steps of one length
     Maude,
+    /// The automata, and the modes of processes, for Graphviz
+    Dot,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The folder of the earlier campaign
+    pub old: PathBuf,
+    /// The folder of the later one
+    pub new: PathBuf,
+    /// A job is slower or faster if its time changes by this factor
+    #[arg(long, value_name = "X", default_value_t = 1.25, value_parser = factor)]
+    pub factor: f64,
+    /// And by at least this long
+    #[arg(long, value_name = "SECONDS", default_value = "0.05", value_parser = seconds)]
+    pub noise: Duration,
 }
 
 #[derive(Args)]
@@ -288,6 +316,10 @@ pub struct Replay {
 fn positive(text: &str) -> Result<Num, String> {
     let number = text.parse::<Num>().map_err(|error| error.to_string())?;
     if number.is_positive() { Ok(number) } else { Err("it must be above zero".into()) }
+}
+
+fn factor(text: &str) -> Result<f64, String> {
+    Some(positive(text)?.to_f64()).filter(|factor| *factor > 1.0).ok_or_else(|| "it must be above 1".into())
 }
 
 fn step_size(text: &str) -> Result<StepSize, String> {

@@ -18,6 +18,10 @@ pub fn run(options: Export, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load(&options.model)?;
     let text = match options.to {
         Format::Chc => horn_clauses(subject, &options, context),
+        Format::Dot if options.sampling.step.is_some() || options.sampling.before.is_some() => {
+            Err(Diagnostics::unplaced("a drawing takes no `--step` or `--before`"))
+        }
+        Format::Dot => Ok(polytick::dot::draw(&subject.system)),
         Format::Rtmaude => modules(&subject, &options, Dialect::RealTime),
         Format::Maude => modules(&subject, &options, Dialect::Maude),
     }?;

@@ -80,7 +80,11 @@ pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result
         results: report.outcomes.iter().map(|outcome| result(subject, outcome)).collect(),
         more,
     };
-    let text = serde_json::to_string_pretty(&document)
+    print_value(&document)
+}
+
+pub fn print_value(document: &impl Serialize) -> Result<(), Diagnostics> {
+    let text = serde_json::to_string_pretty(document)
         .map_err(|error| Diagnostics::unplaced(format!("cannot write JSON: {error}")))?;
     console::print(&(text + "\n"))
 }

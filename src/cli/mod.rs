@@ -3,6 +3,7 @@
 mod arguments;
 mod certificates;
 mod check;
+mod compare;
 mod console;
 mod export;
 mod interactive;
@@ -13,6 +14,7 @@ mod reach;
 mod reductions;
 mod replay;
 mod score;
+mod setup;
 mod simulate;
 mod subject;
 mod text;
@@ -51,6 +53,10 @@ pub fn run() -> u8 {
         Command::Simulate(options) => simulate::run(options, &context),
         Command::Replay(options) => replay::run(options, &context),
         Command::Export(options) => export::run(options, &context),
+        Command::Compare(options) => compare::run(options, &context),
+        Command::Examples { folder } => setup::examples(&folder),
+        Command::Completions { shell } => setup::completions(shell),
+        Command::Man { folder } => setup::man_pages(&folder),
     };
     status.unwrap_or_else(|errors: Diagnostics| {
         console::note(errors);

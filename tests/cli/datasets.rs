@@ -57,6 +57,9 @@ fn every_case_gives_what_is_expected() {
 fn every_model_has_a_case() {
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/datasets")).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
-        assert!(name == "expected.tsv" || TABLE.contains(&format!(" {name}")), "{name} has no case");
+        assert!(
+            ["expected.tsv", "campaign.toml"].contains(&&*name) || TABLE.contains(&format!(" {name}")),
+            "{name} has no case"
+        );
     }
 }
