@@ -3,13 +3,36 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use polytick_ir::{Sources, Span};
 
 use crate::limits;
 
+static OBSERVER: OnceLock<fn(&Path)> = OnceLock::new();
+
+/// From now on, tells the observer of each file before it is read or looked for, whether or not it
+/// exists. A process keeps its first observer.
+pub fn observe_files(observer: fn(&Path)) {
+    OBSERVER.get_or_init(|| observer);
+}
+
+/// Tells the observer that what is loaded depends on this file.
+pub fn depend_on(path: &Path) {
+    if let Some(observer) = OBSERVER.get() {
+        observer(path);
+    }
+}
+
+/// Whether a file that is optional, or has several possible names, is there.
+pub(crate) fn exists(path: &Path) -> bool {
+    depend_on(path);
+    path.is_file()
+}
+
 /// The bytes of a file, or why they cannot be had.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
+    depend_on(path);
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
@@ -19,7 +42,7 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
 }
 
 /// The text of a file, or why it cannot be had.
-pub(crate) fn read(path: &Path) -> Result<String, String> {
+pub fn read(path: &Path) -> Result<String, String> {
     String::from_utf8(read_bytes(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|byte| *byte == b'\n').count();

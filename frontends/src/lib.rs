@@ -21,6 +21,7 @@ use polytick_ir::{Checked, Remark, System};
 
 pub use cafe::load_cafe;
 pub use diagnostics::Diagnostics;
+pub use file::{depend_on, observe_files, read as read_text};
 pub use horn::load_horn;
 pub use mhots::{load_mhots, print_condition};
 

@@ -119,6 +119,7 @@ impl Subject {
 
 /// Reads a file of traces, in UTF-8 or in the encoding that its byte order mark names.
 pub fn read_recording(path: &Path) -> Result<Recording, Diagnostics> {
+    frontends::depend_on(path);
     let bytes = fs::read(path).map_err(|error| error.to_string());
     bytes
         .and_then(|bytes| Recording::parse(&encoding_rs::UTF_8.decode(&bytes).0))

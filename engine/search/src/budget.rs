@@ -92,6 +92,11 @@ impl Budget {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
+    /// The memory limit, in bytes.
+    pub fn memory_limit(&self) -> u64 {
+        self.shared.memory
+    }
+
     /// Makes every run under this budget end soon, with what it knows so far.
     pub fn interrupt(&self) {
         self.shared.interrupted.store(true, Relaxed);

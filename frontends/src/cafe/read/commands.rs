@@ -219,7 +219,7 @@ impl Reader<'_> {
             folder.ok_or_else(|| refuse(format!("cannot read `{written}`: this text is not in a folder")))?;
         let mut paths =
             ["", ".cafe", ".mod"].into_iter().map(|suffix| folder.join(format!("{written}{suffix}")));
-        let path = paths.find(|path| path.is_file()).unwrap_or_else(|| folder.join(written));
+        let path = paths.find(|path| file::exists(path)).unwrap_or_else(|| folder.join(written));
         let identity =
             path.canonicalize().map_err(|error| refuse(file::failure(&path, &error.to_string())))?;
         if self.reading.contains(&identity) {

@@ -36,7 +36,7 @@ fn read(path: &Path, request: &Request, network: &mut Network) -> Outcome<Analys
     let document = xml::parse(&text, whole)?;
 
     let sibling = path.with_extension("cfg");
-    if request.config.is_none() && !sibling.is_file() {
+    if request.config.is_none() && !file::exists(&sibling) {
         let message = format!(
             "a SpaceEx model needs its configuration: there is no `{}`, so give `--config`",
             sibling.display()
