@@ -29,7 +29,8 @@ impl Polytick {
         Ok(Polytick(executable.context("cargo built no executable")?))
     }
 
-    pub(crate) fn command(&self, arguments: &[OsString], threads: usize) -> Command {
+    /// A call on this many threads.
+    pub fn command(&self, arguments: &[OsString], threads: usize) -> Command {
         let mut command = Command::new(&self.0);
         command.current_dir(root()).args(arguments).args(["--threads", &threads.to_string()]);
         command

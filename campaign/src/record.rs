@@ -10,11 +10,17 @@ pub struct Record {
     pub job: JobSettings,
     /// How the process ended.
     pub ending: Ending,
+    /// Its exit status, unless a signal ended it or it was skipped.
+    pub exit_status: Option<i32>,
     /// What it wrote to standard error, if it gave no report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// The version of polytick that ran it.
     pub version: String,
+    /// A digest of that executable.
+    pub build: String,
+    /// Each file that it read or looked for, with a digest of the content.
+    pub files: IndexMap<String, String>,
     /// Where it ran.
     pub machine: Machine,
     /// From the start of the process to its end.
@@ -37,8 +43,6 @@ pub struct JobSettings {
     /// The same for the same command, model path, options and repeat, whatever the limits and the
     /// position in the file. It is safe as the name of a file.
     pub id: String,
-    /// A digest of all that the result depends on but the limits: options, files read and version.
-    pub fingerprint: String,
     /// The `name` of its `[[job]]`, or else its model. With `model`, it tells one sweep from another.
     pub name: String,
     /// `check` or `prove`.
@@ -106,6 +110,13 @@ pub struct PropertyResult {
 }
 
 impl Record {
+    /// Whether more time or memory could give a better answer.
+    pub fn is_undecided(&self) -> bool {
+        !matches!(self.ending, Ending::Finished | Ending::Refused)
+            || self.exit_status == Some(3)
+            || self.results.iter().any(|result| result.verdict == "unknown")
+    }
+
     /// Each expected verdict that the job did not give: the property, what was expected, and what
     /// it got, if anything.
     pub fn unmet(&self) -> impl Iterator<Item = (&str, &str, Option<&str>)> {
@@ -143,6 +154,19 @@ impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(f)
     }
+}
+
+/// The exit status of a campaign with these results.
+pub fn exit_status(records: &[Record], has_expectations: bool) -> u8 {
+    let of_job = |record: &Record| match (has_expectations, record.ending) {
+        (true, _) if record.unmet().next().is_some() => 1,
+        (false, _) if record.exit_status == Some(1) => 1,
+        (_, Ending::Refused) => 2,
+        (_, Ending::Crashed) => 3,
+        (false, _) if record.is_undecided() => 3,
+        _ => 0,
+    };
+    records.iter().map(of_job).filter(|status| *status != 0).min().unwrap_or(0)
 }
 
 /// The middle of some measurements, if there are any.

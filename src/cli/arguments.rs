@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use polytick::campaign::{AS_JOB, slurm};
 use polytick::ir::Num;
 use polytick::verify::{Budget, Engine, Settings, StepSize};
 
@@ -14,6 +15,9 @@ const EXIT_STATUS: &str = "Exit status: 1 if anything is violated; else 3 if any
 
 const REACH_STATUS: &str = "Exit status: 1 if a fault is reachable; else 3 unless it has the whole set; else 0. \
     An error in the input or the call gives 2.";
+
+const CAMPAIGN_STATUS: &str = "Exit status: with expectations, 1 if one is not met; without, 1 if anything is \
+    violated. Else 2 if a job was refused, and 3 if one crashed, is missing or, without expectations, is undecided.";
 
 /// A model checker for concurrent systems with discrete and continuous behaviour.
 #[derive(Parser)]
@@ -31,6 +35,8 @@ pub struct Arguments {
     /// End with what is known at this size, such as 512MiB or 4G [default: most of what is free]
     #[arg(long, global = true, help_heading = "Limits and output", value_name = "SIZE", value_parser = bytes)]
     pub memory: Option<u64>,
+    #[arg(long = AS_JOB, global = true, hide = true)]
+    pub as_job: bool,
 }
 
 #[derive(Subcommand)]
@@ -50,6 +56,11 @@ pub enum Command {
     Replay(Replay),
     /// Write the model and its properties for another tool
     Export(Export),
+    /// Run the jobs of a campaign file, or those that are still missing
+    #[command(after_help = CAMPAIGN_STATUS)]
+    Campaign(Campaign),
+    #[command(name = slurm::TASK_COMMAND, hide = true)]
+    CampaignTask { array: PathBuf, index: usize },
     /// List the changed verdicts and slow-downs between two campaigns
     #[command(after_help = "Exit status: 1 if a verdict has changed or a job is slower; else 0.")]
     Compare(Compare),
@@ -199,6 +210,28 @@ pub enum Format {
     Maude,
     /// The automata, and the modes of processes, for Graphviz
     Dot,
+}
+
+#[derive(Args)]
+pub struct Campaign {
+    /// The campaign file
+    #[arg(value_name = "FILE.toml")]
+    pub file: PathBuf,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    pub out: Option<PathBuf>,
+    /// List the jobs, and run none
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The most threads that all jobs use together [default: all cores]
+    #[arg(long, value_name = "N", conflicts_with = "slurm")]
+    pub threads: Option<NonZeroUsize>,
+    /// Submit the jobs to Slurm, and wait for them
+    #[arg(long)]
+    pub slurm: bool,
+    /// Pass an option to sbatch, as in --sbatch=--partition=long (repeatable)
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
 }
 
 #[derive(Args)]

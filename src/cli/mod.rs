@@ -1,6 +1,7 @@
 //! The command line: arguments in, reports out.
 
 mod arguments;
+mod campaign;
 mod certificates;
 mod check;
 mod compare;
@@ -43,9 +44,13 @@ struct Context {
 
 /// Runs the command that the process was called with, and gives its exit status.
 pub fn run() -> u8 {
-    let Arguments { command, json, timeout, memory } = Arguments::parse();
+    let Arguments { command, json, timeout, memory, as_job } = Arguments::parse();
     let context = Context { budget: Budget::new(timeout, memory), json };
-    interrupt_on_signal(context.budget.clone());
+    // An interrupted job must leave no report, or its campaign would keep that.
+    let _supervised = as_job.then(polytick::campaign::Supervised::start);
+    if !as_job {
+        interrupt_on_signal(context.budget.clone());
+    }
     let status = match command {
         Command::Check(options) => check::run(options, &context),
         Command::Prove(options) => check::prove(options, &context),
@@ -53,6 +58,8 @@ pub fn run() -> u8 {
         Command::Simulate(options) => simulate::run(options, &context),
         Command::Replay(options) => replay::run(options, &context),
         Command::Export(options) => export::run(options, &context),
+        Command::Campaign(options) => campaign::run(options, &context),
+        Command::CampaignTask { array, index } => campaign::task(&array, index, &context),
         Command::Compare(options) => compare::run(options, &context),
         Command::Examples { folder } => setup::examples(&folder),
         Command::Completions { shell } => setup::completions(shell),

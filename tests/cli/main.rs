@@ -3,6 +3,7 @@
 mod browser;
 mod cafe;
 mod cafe_corners;
+mod campaign;
 mod campaign_page;
 mod certificates;
 mod check;

@@ -84,7 +84,8 @@ fn read(path: &Path, request: &Request, network: &mut Network) -> Outcome<Analys
     let mut texts = vec![network.open(path)?];
     let mut reader = Reader::default();
     reader.read(&texts[0], network)?;
-    let sibling = Some(path.with_extension("cfg")).filter(|sibling| !reader.is_searched && crate::file::exists(sibling));
+    let sibling = Some(path.with_extension("cfg"))
+        .filter(|sibling| !reader.is_searched && crate::file::exists(sibling));
     if let Some(config) = request.config.as_ref().or(sibling.as_ref()) {
         texts.push(network.open(config)?);
         reader.read(&texts[1], network)?;
