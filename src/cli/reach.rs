@@ -1,14 +1,19 @@
 //! `polytick reach`.
 
+use std::fs;
+use std::path::Path;
+
 use polytick::frontends::Diagnostics;
 use polytick::ir::Remark;
 use polytick::record::Fields;
-use polytick::verify::{self, Query, Stats};
+use polytick::verify::{self, Picture, Query, Stats};
+use polytick_report::chart::svg_file;
+use polytick_report::regions::{Regions, Target};
 use serde::Serialize;
 
 use super::arguments::Reach;
 use super::subject::Subject;
-use super::{Context, console, json, progress, text};
+use super::{Context, console, json, progress, text, unwritable};
 
 #[derive(Serialize)]
 struct Set<'a> {
@@ -30,7 +35,19 @@ struct Set<'a> {
 pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load(&options.model)?;
     let settings = options.search.settings(options.model.properties, &context.budget);
-    let query = Query { onto: options.onto, script: subject.script.as_ref(), syntax: subject.syntax() };
+    let mut onto = options.onto;
+    if let Some(path) = &options.report {
+        let is_svg = is_svg(path)?;
+        let picture =
+            progress::show_during(&context.budget, |_| verify::picture(&subject.system, &onto, &settings));
+        let picture = picture.map_err(|why| subject.error(why))?;
+        fs::write(path, drawn(&subject, &picture, is_svg)).map_err(|why| unwritable(path, why))?;
+        if !picture.is_whole {
+            // Single states can be drawn, but have no projection to print.
+            onto.clear();
+        }
+    }
+    let query = Query { onto, script: subject.script.as_ref(), syntax: subject.syntax() };
     let found = progress::show_during(&context.budget, |_| verify::reach(&subject.system, &query, &settings));
     let mut found = found.map_err(|why| subject.error(why))?;
     found.report.warnings.extend(found.transcript.as_ref().and_then(|transcript| transcript.stopped.clone()));
@@ -58,6 +75,34 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
         )?;
     }
     Ok(found.exit_status())
+}
+
+fn is_svg(path: &Path) -> Result<bool, Diagnostics> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("svg") => Ok(true),
+        Some("html" | "htm") => Ok(false),
+        _ => Err(Diagnostics::unplaced(format!("the report `{}` must end in .html or .svg", path.display()))),
+    }
+}
+
+fn drawn(subject: &Subject, picture: &Picture, is_svg: bool) -> String {
+    let targets = picture.targets.iter().map(|target| Target {
+        property: &target.property,
+        is_goal: target.is_goal,
+        anywhere: &target.anywhere,
+        reached: &target.reached,
+    });
+    let file = subject.path.file_name().unwrap_or_default().to_string_lossy();
+    let regions = Regions {
+        model: &format!("{file}{}", text::scope(&subject.scope_within(&[]))),
+        axes: &picture.axes,
+        window: picture.window,
+        reachable: &picture.reachable,
+        targets: targets.collect(),
+        is_whole: picture.is_whole,
+        notes: &picture.notes,
+    };
+    if is_svg { svg_file(&regions.draw()) } else { regions.page() }
 }
 
 fn summary(subject: &Subject, found: &verify::Reach, onto: &[String]) -> String {

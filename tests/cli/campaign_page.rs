@@ -62,7 +62,6 @@ fn cells_and_points_open_their_jobs() {
             await click(link);
             seen.push([location.hash, one('#job').open, all('#job td:first-child').length]);
             one('#job').close();
-            one('#job').dispatchEvent(new Event('close'));
             await settle();
         }
         return [...seen, texts('#job td').slice(-4)]";

@@ -1,7 +1,10 @@
 //! The reachable set: its size, its projections, and the parameters under which a lemma fails.
 
+use polytick::frontends::load_mhots;
+use polytick::verify::{Engine, Picture, Settings, Shape, picture};
 use serde_json::json;
 
+use crate::browser::browse;
 use crate::run::{Scratch, polytick};
 
 const FISCHER: &str = "fischer.mhots --any WRITE --any WAIT";
@@ -65,4 +68,67 @@ fn a_reachable_fault_is_reported_with_its_trace() {
     let scratch = Scratch::new();
     let text = "model stalled\nvar n: int in 0..=1 = 1\nvar x: real = 0\nflow x' = 1 / n\ntransition stall { n := 0 }";
     polytick(&format!("reach {}", scratch.write("stalled.mhots", text))).exits(1).prints("well_defined");
+}
+
+/// The triangle `0 <= y <= x <= 4`, in which `z` is always `x`.
+const WEDGE: &str = "model wedge\nvar x: real = 0\nvar y: real = 0\nvar z: real = 0\nvar on: bool = false
+    flow x' = 1\nflow z' = 1\nflow y' = if on { 1 } else { 0 }\ninvariant x <= 4
+    transition start when !on { on := true }
+    lemma low: y <= 3\nlemma together: z <= x";
+
+fn picture_of(text: &str, settings: &Settings) -> Picture {
+    let system = load_mhots("model.mhots", text, &Default::default()).unwrap().system;
+    picture(&system, &["x".into(), "y".into()], settings).unwrap()
+}
+
+fn corners(shapes: &[Shape]) -> Vec<[f64; 2]> {
+    let mut corners = shapes.concat();
+    corners.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    corners
+}
+
+#[test]
+fn a_picture_tells_a_bad_set_from_its_reachable_part() {
+    let Picture { reachable, targets, is_whole, .. } = picture_of(WEDGE, &Settings::default());
+    assert!(is_whole);
+    assert_eq!(corners(&reachable[0].1), [[0.0, 0.0], [4.0, 0.0]]);
+    assert_eq!(corners(&reachable[1].1), [[0.0, 0.0], [4.0, 0.0], [4.0, 4.0]]);
+    assert_eq!(corners(&targets[0].reached), [[3.0, 3.0], [4.0, 3.0], [4.0, 4.0]]);
+    assert_eq!(corners(&targets[1].anywhere), [[-0.4, -0.4], [-0.4, 4.4], [4.4, -0.4], [4.4, 4.4]]);
+    assert!(targets[1].reached.is_empty());
+}
+
+#[test]
+fn an_unbounded_set_is_clipped_and_samples_are_points() {
+    let open = picture_of(&WEDGE.replace("invariant x <= 4", ""), &Settings::default());
+    assert!(open.notes.concat().contains("unbounded"));
+    assert_eq!(corners(&open.reachable[0].1), [[0.0, 0.0], [open.window[0][1], 0.0]]);
+
+    let sampled = picture_of(WEDGE, &Settings { engine: Engine::Explicit, ..Settings::default() });
+    assert_eq!((sampled.is_whole, sampled.reachable[1].1.len()), (false, 15));
+    assert_eq!(sampled.targets[0].reached, [[[4.0, 4.0]]]);
+}
+
+#[test]
+fn a_report_is_a_page_or_a_plot() {
+    let scratch = Scratch::new();
+    let model = scratch.write("<i>&.mhots", WEDGE);
+    let report = |options: &str, file: &str| {
+        polytick(&format!("reach {model} {options} --report {}", scratch.path().join(file).display()))
+    };
+    report("", "a.html").exits(0).prints("the whole reachable set");
+    let seen =
+        browse(&scratch.path().join("a.html"), "return [texts('h1'), texts('.badge'), all('svg').length]");
+    let findings = ["a bad state is reachable", "no bad state is reachable"];
+    assert_eq!(seen, json!([["<i>&.mhots: y against x"], findings, 3]));
+
+    report("--onto z,y --step 1", "a.svg").exits(0);
+    let text = scratch.read("a.svg");
+    let plot = roxmltree::Document::parse(&text).unwrap();
+    assert_eq!(plot.root_element().attribute("aria-label"), Some("Sampled states of <i>&.mhots"));
+
+    report("--onto x", "b.svg").exits(2).notes("two variables, not 1");
+    report("--onto x,w", "b.svg").exits(2).notes("`w`");
+    report("", "b.png").exits(2).notes(".html or .svg");
+    report("", "absent/b.svg").exits(2).notes("absent");
 }

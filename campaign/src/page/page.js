@@ -129,7 +129,15 @@ filter.addEventListener("input", () => showFrom(0));
 byId("previous").addEventListener("click", () => showFrom(first - PAGE));
 byId("next").addEventListener("click", () => showFrom(first + PAGE));
 addEventListener("hashchange", showJob);
-// So that the same link opens its job again. No element has this id, so the page stays where it is.
+// At once, since a `close` event that is still pending would undo the link before `hashchange` came.
+addEventListener("click", (event) => {
+  const link = event.target instanceof Element && event.target.closest('a[href^="#job-"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  location.hash = link.getAttribute("href") ?? "";
+  showJob();
+});
+// So that a reload opens no job. No element has this id, so the page stays where it is.
 dialog.addEventListener("close", () => {
   if (!dialog.open && location.hash.startsWith("#job-")) location.replace("#closed");
 });

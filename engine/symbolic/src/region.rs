@@ -216,15 +216,19 @@ impl Space<'_> {
         Ok(result)
     }
 
-    /// What a region says about these variables, in as few convex pieces as are found.
-    pub fn project(&self, region: &Region, onto: &[VarId]) -> Result<Projection, Failure> {
+    /// The region with all other variables hidden. Its discrete parts hold only those of `onto`, in order.
+    pub(crate) fn merged_onto(&self, region: &Region, onto: &[VarId]) -> Result<Region, Failure> {
         let hidden: Vec<_> =
             self.instance.declared().map(|(id, _)| id).filter(|id| !onto.contains(id)).collect();
+        let shown: Vec<_> = onto.iter().filter_map(|id| self.slots.position(*id)).collect();
+        let key = |discrete: &[Num]| shown.iter().map(|position| discrete[*position].clone()).collect();
+        Ok(Region::from_sets(self.hide(region, &hidden)?.sets().map(|(discrete, set)| (key(&discrete), set))))
+    }
+
+    /// What a region says about these variables, in as few convex pieces as are found.
+    pub fn project(&self, region: &Region, onto: &[VarId]) -> Result<Projection, Failure> {
         let shown: Vec<_> = onto.iter().filter_map(|id| Some((*id, self.slots.position(*id)?))).collect();
-        let key = |discrete: &[Num]| shown.iter().map(|(_, position)| discrete[*position].clone()).collect();
-        let merged = Region::from_sets(
-            self.hide(region, &hidden)?.sets().map(|(discrete, set)| (key(&discrete), set)),
-        );
+        let merged = self.merged_onto(region, onto)?;
         let row = |(values, sets): (&Discrete, &Union)| {
             let values = shown
                 .iter()

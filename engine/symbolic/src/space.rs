@@ -177,7 +177,8 @@ impl<'a> Space<'a> {
     }
 }
 
-fn variable_named(instance: &Instance, name: &str) -> Result<Vec<VarId>, Failure> {
+/// The variable of this name, or all its parts.
+pub fn variable_named(instance: &Instance, name: &str) -> Result<Vec<VarId>, Failure> {
     let is_part = |own: &str| {
         own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.']))
     };

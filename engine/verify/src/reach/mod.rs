@@ -1,6 +1,7 @@
 //! The reachable set of a system: its size, and its projection onto some variables.
 
 mod enumerated;
+pub(crate) mod picture;
 mod symbolic;
 pub(crate) mod synthesis;
 
@@ -72,8 +73,7 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
             "only the explicit engine and regions compute reachable sets",
         ));
     }
-    let is_enumerated =
-        settings.engine == Engine::Explicit || settings.step.is_some() || settings.before.is_some();
+    let is_enumerated = is_enumerated(settings);
     if is_enumerated && !query.onto.is_empty() {
         let message = "a projection needs regions, which take no step, no time bound and no other engine";
         return Err(Remark::new(Span::default(), message));
@@ -101,6 +101,10 @@ pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reac
     };
     found.report.stats.seconds = started.elapsed().as_secs_f64();
     Ok(Reach { parameters, transcript, ..found })
+}
+
+fn is_enumerated(settings: &Settings) -> bool {
+    settings.engine == Engine::Explicit || settings.step.is_some() || settings.before.is_some()
 }
 
 fn by_regions_if_possible(system: &System, query: &Query, settings: &Settings) -> Result<Reach, Remark> {
