@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use maud::{Markup, html};
 
 use crate::axis::{Axis, Scale};
-use crate::chart::{ACROSS, horizontal_axis, legend, polyline, shortened, svg, vertical_axis};
+use crate::chart::{ACROSS, WIDTH, horizontal_axis, legend, polyline, shortened, svg, vertical_axis};
 use crate::page::{Tone, badge, page};
 
 const HEIGHT: f64 = 440.0;
@@ -44,6 +44,8 @@ pub struct Regions<'a> {
     pub targets: Vec<Target<'a>>,
     /// Whether no reachable state is missing.
     pub is_whole: bool,
+    /// Whether states may have been added.
+    pub is_relaxed: bool,
     /// Sentences on how the shapes were found.
     pub notes: &'a [String],
 }
@@ -55,17 +57,20 @@ impl Target<'_> {
 }
 
 impl Regions<'_> {
-    /// The `<svg>` element with all the targets.
+    /// The `<svg>` element with all the targets, and the notes below them.
     pub fn draw(&self) -> Markup {
-        let what = if self.is_whole { "Reachable states" } else { "Sampled states" };
-        self.plot(&format!("{what} of {}", self.model), &self.targets)
+        self.plot(&self.heading(), &self.targets, self.notes)
+    }
+
+    fn heading(&self) -> String {
+        format!("{} states of {}", if self.is_whole { "Reachable" } else { "Sampled" }, self.model)
     }
 
     /// A page with that plot, what it shows of each property, and a plot for each of several.
     pub fn page(&self) -> String {
         let body = html! {
             section {
-                (self.draw())
+                (self.plot(&self.heading(), &self.targets, &[]))
                 @for note in self.notes { p.faint { (note) } }
             }
             @if !self.targets.is_empty() {
@@ -78,7 +83,7 @@ impl Regions<'_> {
                     }
                     @if self.targets.len() > 1 {
                         .plots {
-                            @for target in self.targets.chunks(1).take(MOST_PLOTS) { (self.plot(target[0].property, target)) }
+                            @for target in self.targets.chunks(1).take(MOST_PLOTS) { (self.plot(target[0].property, target, &[])) }
                         }
                     }
                 }
@@ -90,6 +95,7 @@ impl Regions<'_> {
     fn finding(&self, target: &Target) -> Markup {
         let kind = if target.is_goal { "goal" } else { "bad" };
         match (target.reached.is_empty(), self.is_whole) {
+            (false, _) if self.is_relaxed => badge(&format!("a {kind} state may be reachable"), Tone::Unsure),
             (false, _) => badge(&format!("a {kind} state is reachable"), target.tone()),
             (true, true) => badge(
                 &format!("no {kind} state is reachable"),
@@ -99,7 +105,7 @@ impl Regions<'_> {
         }
     }
 
-    fn plot(&self, title: &str, targets: &[Target]) -> Markup {
+    fn plot(&self, title: &str, targets: &[Target], notes: &[String]) -> Markup {
         let colour = |position: usize| Tone::Series(COLOURS[position % COLOURS.len()]);
         let names =
             self.reachable.iter().map(|(name, _)| if name.is_empty() { "reachable" } else { name.as_str() });
@@ -142,8 +148,11 @@ impl Regions<'_> {
             @for target in targets {
                 (layer("reached", target.property, target.tone(), target.reached, (&x, &y), "fill:var(--tone);fill-opacity:.85", 4.0))
             }
+            @for (row, note) in notes.iter().enumerate() {
+                text x="12" y=(top + HEIGHT + 56.0 + 16.0 * row as f64) { (shortened(note, WIDTH)) }
+            }
         };
-        svg(title, top + HEIGHT + 48.0, content)
+        svg(title, top + HEIGHT + 48.0 + 16.0 * notes.len() as f64, content)
     }
 }
 

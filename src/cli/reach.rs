@@ -100,6 +100,7 @@ fn drawn(subject: &Subject, picture: &Picture, is_svg: bool) -> String {
         reachable: &picture.reachable,
         targets: targets.collect(),
         is_whole: picture.is_whole,
+        is_relaxed: picture.is_relaxed,
         notes: &picture.notes,
     };
     if is_svg { svg_file(&regions.draw()) } else { regions.page() }

@@ -132,3 +132,18 @@ fn a_report_is_a_page_or_a_plot() {
     report("", "b.png").exits(2).notes(".html or .svg");
     report("", "absent/b.svg").exits(2).notes("absent");
 }
+
+#[test]
+fn enums_give_colours_and_relaxed_integers_give_no_certainty() {
+    let text = "model m\nenum Mode { up, down }\nvar mode: Mode = up\nvar x: real = 0\nvar y: real = 0
+        flow x' = 1\ntransition turn { mode := down }";
+    let names: Vec<_> =
+        picture_of(text, &Settings::default()).reachable.into_iter().map(|part| part.0).collect();
+    assert_eq!(names, ["mode == up", "mode == down"]);
+
+    let scratch = Scratch::new();
+    let model =
+        scratch.write("m.mhots", format!("{text}\nconst K: int = 1\nlemma whole: x != 0.5 || x != K"));
+    polytick(&format!("reach {model} --any K --report {}", scratch.path().join("a.html").display()));
+    assert!(scratch.read("a.html").contains("a bad state may be reachable"));
+}

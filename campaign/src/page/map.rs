@@ -128,5 +128,6 @@ fn map(sweep: &Sweep, property: &str) -> Markup {
 
 /// Marks an unmet expectation.
 fn frame(x: f64, y: f64, width: f64, height: f64) -> Markup {
-    html! { rect x=(x) y=(y) width=(width) height=(height) style="fill:none;stroke:var(--ink);stroke-width:2.5" {} }
+    let line = (width.min(height) / 4.0).min(2.5);
+    html! { rect x=(x) y=(y) width=(width) height=(height) stroke-width=(line) style="fill:none;stroke:var(--ink)" {} }
 }

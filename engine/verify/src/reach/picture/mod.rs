@@ -7,7 +7,7 @@ mod samples;
 use std::time::Duration;
 
 use polytick_ir::{
-    Claim, Instance, InstanceError, Num, Property, Remark, Role, Span, System, Term, Value, VarId,
+    Claim, Instance, InstanceError, Num, Property, Remark, Role, Span, System, Term, TypeKind, Value, VarId,
 };
 use polytick_symbolic::{Failure, variable_named};
 
@@ -37,6 +37,8 @@ pub struct Picture {
     pub targets: Vec<Target>,
     /// Whether these are all the reachable states.
     pub is_whole: bool,
+    /// Whether some of them may not be reachable, since an integer was taken for a real.
+    pub is_relaxed: bool,
     /// What a reader has to know about how the shapes were found.
     pub notes: Vec<String>,
 }
@@ -72,11 +74,16 @@ pub fn picture(system: &System, onto: &[String], settings: &Settings) -> Result<
         .try_into()
         .map_err(|axes: Vec<_>| unplaced(format!("a picture needs two variables, not {}", axes.len())))?;
     let names = axes.map(|id| instance.variable(id).name.clone());
+    let finished = |picture: Picture, notes: Vec<String>| Picture {
+        axes: names.clone(),
+        notes: [picture.notes, notes].concat(),
+        ..picture
+    };
 
-    let mut notes = Vec::new();
+    let mut notes: Vec<_> = axes.into_iter().filter_map(|axis| key(&instance, axis)).collect();
     if !super::is_enumerated(settings) {
         match regions::picture(system, &names, settings) {
-            Ok(picture) => return Ok(Picture { axes: names, ..picture }),
+            Ok(picture) => return Ok(finished(picture, notes)),
             Err(Failure::Invalid(remark)) => return Err(remark),
             Err(failure) => {
                 let why = explain(failure, &ALLOWANCE, &settings.budget);
@@ -87,13 +94,26 @@ pub fn picture(system: &System, onto: &[String], settings: &Settings) -> Result<
             }
         }
     }
-    let mut picture = samples::picture(system, &instance, axes, settings)?;
-    picture.notes.extend(notes);
-    Ok(Picture { axes: names, ..picture })
+    Ok(finished(samples::picture(system, &instance, axes, settings)?, notes))
 }
 
 fn unplaced(message: String) -> Remark {
     Remark::new(Span::default(), message)
+}
+
+fn is_number(term: Term) -> bool {
+    matches!(term.ty().kind(), TypeKind::Number { .. })
+}
+
+/// What the numbers on the axis of an enum or a Boolean stand for.
+fn key(instance: &Instance, axis: VarId) -> Option<String> {
+    let variable = instance.variable(axis);
+    let values = match variable.term.ty().kind() {
+        TypeKind::Bool => "false, true".to_owned(),
+        TypeKind::Enum { values, .. } => values.join(", "),
+        _ => return None,
+    };
+    Some(format!("`{}` is counted from 0: {values}.", variable.name))
 }
 
 fn named_axes(instance: &Instance, onto: &[String]) -> Result<Vec<VarId>, Remark> {
@@ -109,7 +129,7 @@ fn usual_axes(instance: &Instance) -> Vec<VarId> {
     let mut variables: Vec<_> = instance.declared().collect();
     variables.sort_by_key(|(id, variable)| {
         let ty = variable.term.ty();
-        (!ty.is_numeric(), ty.is_integer(), variable.role == Role::Constant, !read.contains(id))
+        (!is_number(variable.term), ty.is_integer(), variable.role == Role::Constant, !read.contains(id))
     });
     variables.into_iter().map(|(id, _)| id).take(2).collect()
 }
@@ -117,7 +137,7 @@ fn usual_axes(instance: &Instance) -> Vec<VarId> {
 /// The variables that may give the colours, best first: locations, then enums and Booleans.
 fn colourings(instance: &Instance, axes: [VarId; 2]) -> Vec<VarId> {
     let locations = instance.processes.iter().filter_map(|process| process.location);
-    let finite = instance.declared().filter(|(_, variable)| !variable.term.ty().is_numeric());
+    let finite = instance.declared().filter(|(_, variable)| !is_number(variable.term));
     locations.chain(finite.map(|(id, _)| id)).filter(|id| !axes.contains(id)).take(12).collect()
 }
 

@@ -32,8 +32,12 @@ pub(super) fn picture(system: &System, names: &[String; 2], settings: &Settings)
         reachable.entry(value).or_default().push(set);
     }
 
-    let mut notes =
-        vec!["The whole reachable set, in dense time. Open edges are drawn like closed ones.".into()];
+    let mut notes = vec!["The whole reachable set. Open edges are drawn like closed ones.".into()];
+    let relaxed =
+        instance.declared().find(|(id, variable)| space.is_dimension(*id) && variable.term.ty().is_integer());
+    notes.extend(relaxed.map(|(_, variable)| {
+        format!("The integer `{}` is taken for a real, which may add states.", variable.name)
+    }));
     let everything: Vec<VarId> = instance.declared().map(|(id, _)| id).collect();
     let discrete_states = space.hide(region, &everything)?;
     let mut targets = Vec::new();
@@ -74,6 +78,7 @@ pub(super) fn picture(system: &System, names: &[String; 2], settings: &Settings)
         reachable: coloured.collect(),
         targets: targets.collect(),
         is_whole: true,
+        is_relaxed: relaxed.is_some(),
         notes,
         ..Picture::default()
     })
