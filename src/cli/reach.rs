@@ -42,8 +42,8 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
             progress::show_during(&context.budget, |_| verify::picture(&subject.system, &onto, &settings));
         let picture = picture.map_err(|why| subject.error(why))?;
         fs::write(path, drawn(&subject, &picture, is_svg)).map_err(|why| unwritable(path, why))?;
-        if !picture.is_whole {
-            // Single states can be drawn, but have no projection to print.
+        if !picture.is_whole && !onto.is_empty() {
+            console::warn("the report shows single states, so no projection is printed");
             onto.clear();
         }
     }
