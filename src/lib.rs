@@ -26,6 +26,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dot;
+pub mod picture;
 pub mod simulation;
 
 pub use polytick_campaign as campaign;
@@ -33,4 +34,5 @@ pub use polytick_frontends as frontends;
 pub use polytick_ir as ir;
 pub use polytick_maude as maude;
 pub use polytick_record as record;
+pub use polytick_report as report;
 pub use polytick_verify as verify;

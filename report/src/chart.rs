@@ -115,6 +115,19 @@ pub fn svg_file(plot: &Markup) -> String {
     plot.0.replace(is_forbidden, "\u{fffd}").replacen('>', &format!(">{style}"), 1) + "\n"
 }
 
+/// An element made by [`svg`], above a link that saves it as `name.svg`.
+pub fn figure(plot: &Markup, name: &str) -> Markup {
+    let mut address = String::from("data:image/svg+xml,");
+    for byte in svg_file(plot).bytes() {
+        if matches!(byte, b' '..=b'~') && !matches!(byte, b'%' | b'#') {
+            address.push(byte.into());
+        } else {
+            write!(address, "%{byte:02X}").expect("a string takes any text");
+        }
+    }
+    html! { figure { (plot) figcaption.faint { a href=(address) download={ (name) ".svg" } { "Download SVG" } } } }
+}
+
 /// Coloured names in rows, the first with its baseline at `top`, and the first free pixel below.
 pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Tone)>, top: f64) -> (Markup, f64) {
     let (mut x, mut y) = (ACROSS.0, top);

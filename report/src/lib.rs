@@ -6,3 +6,8 @@ pub mod axis;
 pub mod chart;
 pub mod page;
 pub mod regions;
+pub mod proof;
+pub mod results;
+pub mod run;
+mod thin;
+mod timeline;

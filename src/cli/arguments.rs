@@ -10,6 +10,8 @@ use polytick::campaign::{AS_JOB, slurm};
 use polytick::ir::Num;
 use polytick::verify::{Budget, Engine, Settings, StepSize};
 
+use super::report::ReportFile;
+
 const EXIT_STATUS: &str = "Exit status: 1 if anything is violated; else 3 if anything is unknown, or bounded by \
     a scope that was not asked for; else 0. An error in the input or the call gives 2.";
 
@@ -184,6 +186,8 @@ pub struct Prove {
     pub threads: Option<NonZeroUsize>,
     #[command(flatten)]
     pub confirmation: Confirmation,
+    #[command(flatten)]
+    pub report: ReportFile,
 }
 
 #[derive(Args)]
@@ -262,6 +266,8 @@ pub struct Check {
     pub depth: Option<u64>,
     #[command(flatten)]
     pub confirmation: Confirmation,
+    #[command(flatten)]
+    pub report: ReportFile,
 }
 
 #[derive(Args)]
@@ -325,15 +331,17 @@ pub struct Simulate {
     /// Also write the run as CSV
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub report: ReportFile,
 }
 
 impl Simulate {
     /// Whether any option is given that only a run can follow.
     pub fn asks_for_a_run(&self) -> bool {
-        let Simulate { model, sampling, script, steps, interactive, seed, csv } = self;
+        let Simulate { model, sampling, script, steps, interactive, seed, csv, report } = self;
         let ModelOptions { properties, invariants, set, any, init, from, lemmas, processes, .. } = model;
         let changes_model = properties.len() + invariants.len() + set.len() + any.len() > 0;
-        let names_file = [csv, from, lemmas].iter().any(|file| file.is_some());
+        let names_file = [csv, &report.path, from, lemmas].iter().any(|file| file.is_some());
         let samples = sampling.step.is_some() || sampling.before.is_some();
         let takes_steps = script.is_some() || steps.is_some() || *interactive || *seed != 0;
         changes_model || init.is_some() || processes.is_some() || names_file || samples || takes_steps
@@ -347,6 +355,8 @@ pub struct Replay {
     /// The output of `check --json` or `simulate --json`, one result of it, or one trace
     #[arg(value_name = "TRACE.json")]
     pub trace: PathBuf,
+    #[command(flatten)]
+    pub report: ReportFile,
 }
 
 fn positive(text: &str) -> Result<Num, String> {

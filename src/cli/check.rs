@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::arguments::{Check, Confirmation, ModelOptions, Prove, on_threads};
 use super::proof_score::{Summary, Target};
+use super::report::{ReportFile, of_check};
 use super::subject::Subject;
 use super::{Context, UNDECIDED, certificates, console, json, progress, score, text};
 
@@ -28,7 +29,7 @@ struct Extras {
 pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
     let searched = options.search.settings(options.model.properties.clone(), &context.budget);
     let settings = Settings { solutions: options.solutions, depth: options.depth, ..searched };
-    decide(&options.model, settings, options.confirmation, None, context)
+    decide(&options.model, settings, options.confirmation, None, &options.report, context)
 }
 
 pub fn prove(options: Prove, context: &Context) -> Result<u8, Diagnostics> {
@@ -39,7 +40,14 @@ pub fn prove(options: Prove, context: &Context) -> Result<u8, Diagnostics> {
         assume: options.assume,
         ..on_threads(options.threads, &context.budget)
     };
-    decide(&options.model, settings, options.confirmation, options.proof_score.as_deref(), context)
+    decide(
+        &options.model,
+        settings,
+        options.confirmation,
+        options.proof_score.as_deref(),
+        &options.report,
+        context,
+    )
 }
 
 fn decide(
@@ -47,11 +55,13 @@ fn decide(
     settings: Settings,
     confirmation: Confirmation,
     proof_score: Option<&Path>,
+    page: &ReportFile,
     context: &Context,
 ) -> Result<u8, Diagnostics> {
     let subject = Subject::load_for(model, &settings.asked_or_assumed(), Default::default())?;
     let (system, folder) = (&subject.system, confirmation.certificate.as_deref());
     folder.map(certificates::make_folder).transpose()?;
+    page.probe()?;
     let target = proof_score.map(|path| Target::new(&subject, model.lemmas.as_deref(), path)).transpose()?;
     let settings = Settings { certify: folder.is_some(), solver: confirmation.solver, ..settings };
     let shows_score = settings.engine == Engine::Induction;
@@ -86,12 +96,17 @@ fn decide(
         json::print(
             &subject,
             &report,
-            Extras { output, certificates, score: score::entries(&subject, &report.score), proof_score },
+            Extras {
+                output: output.clone(),
+                certificates,
+                score: score::entries(&subject, &report.score),
+                proof_score,
+            },
         )?;
     } else {
         let mut all: String =
             report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
-        all += &text::paragraph(&output.unwrap_or_default());
+        all += &text::paragraph(output.as_deref().unwrap_or_default());
         all.extend(shows_score.then(|| score::text(&subject, &report)));
         all += &text::verdicts(&subject, &report.outcomes);
         all.extend(
@@ -103,6 +118,7 @@ fn decide(
         all.extend(proof_score.as_ref().map(Summary::text));
         console::print(&(all + &text::work(&report.stats)))?;
     }
+    page.write(|| of_check(&subject, &report, &output.unwrap_or_default()))?;
     Ok(status)
 }
 

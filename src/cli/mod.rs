@@ -14,6 +14,7 @@ mod proof_score;
 mod reach;
 mod reductions;
 mod replay;
+mod report;
 mod score;
 mod setup;
 mod simulate;

@@ -8,6 +8,7 @@ use polytick::record::{Recording, table};
 use polytick::verify::{Outcome, Report, findings, selected};
 
 use super::arguments::Replay;
+use super::report::{marked_run, of_runs};
 use super::subject::{Subject, read_recording};
 use super::{Context, UNDECIDED, console, json, text};
 
@@ -21,7 +22,8 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load_for(model, claimed.as_ref().unwrap_or(&model.properties), inputs)?;
     let error = |why| subject.error(why);
     let (mut report, mut shown) = (Report::default(), String::new());
-    let mut is_complete = true;
+    let (mut is_complete, mut pictures) = (true, Vec::new());
+    options.report.probe()?;
     for (number, run) in (1..).zip(&runs) {
         let name = match &run.property {
             Some(property) => format!("trace {number} ({property})"),
@@ -47,6 +49,9 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
         }
         let steps = table(&subject.notation().record(&trace), &text::landmarks(&outcomes));
         shown += &format!("Replayed {name}:\n{steps}\n");
+        if options.report.path.is_some() {
+            pictures.push(marked_run(&subject, &trace, format!("Replayed {name}"), &outcomes));
+        }
         report.stats.states += run.entries.len() as u64;
         report.stats.transitions += trace.steps.len() as u64;
         outcomes.into_iter().for_each(|outcome| merge(&mut report.outcomes, outcome));
@@ -64,6 +69,7 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
         };
         console::print(&(shown + &text::verdicts(&subject, &report.outcomes) + all_clear))?;
     }
+    options.report.write(|| of_runs(&subject, &report, text::work(&report.stats), pictures))?;
     Ok(if status == 0 && !is_complete { UNDECIDED } else { status })
 }
 

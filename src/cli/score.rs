@@ -1,8 +1,10 @@
-//! The proof score and the open cases, as text and as JSON.
+//! The proof score and the open cases, as text, as JSON and for a report.
 
 use polytick::frontends::cafe::Lemma;
 use polytick::frontends::print_condition;
 use polytick::record::Fields;
+use polytick::report::page::Tone;
+use polytick::report::proof;
 use polytick::verify::{Case, Closure, LemmaScore, OpenCase, Origin, Outcome, Report, Theory};
 use serde::Serialize;
 
@@ -46,7 +48,7 @@ pub fn in_cafeobj(subject: &Subject, lemma: &LemmaScore) -> Option<Lemma> {
 }
 
 /// The lemmas that were found, to be pasted into the model.
-fn found(subject: &Subject, report: &Report) -> String {
+pub fn found(subject: &Subject, report: &Report) -> String {
     let keyword = if subject.ots.is_some() { "--" } else { "lemma" };
     let (mut text, mut lemmas) = (String::new(), Vec::new());
     for lemma in report.score.iter().filter(|lemma| lemma.origin == Origin::Found) {
@@ -109,12 +111,7 @@ pub fn open_case(OpenCase { name, values, is_unreachable }: &OpenCase) -> OpenCa
 pub fn text(subject: &Subject, report: &Report) -> String {
     let lemmas = entries(subject, &report.score);
     let mut text = String::new();
-    // Most models cannot fault, and a list of empty cases would only say that at length.
-    let says_something = |lemma: &&LemmaEntry| {
-        lemma.origin != "assumed"
-            && (lemma.name != "well_defined" || lemma.cases.iter().any(|case| !case.uses.is_empty()))
-    };
-    for lemma in lemmas.iter().filter(says_something) {
+    for lemma in lemmas.iter().filter(|lemma| lemma.origin != "assumed" && says_something(lemma)) {
         text += &format!("Proof of {}:\n{}\n", lemma.name, tree(&lemma.cases, 1));
     }
     let found = found(subject, report);
@@ -122,6 +119,31 @@ pub fn text(subject: &Subject, report: &Report) -> String {
         text += &format!("Lemmas that were found:\n{found}\n");
     }
     text + &report.outcomes.iter().filter_map(open_case_text).collect::<String>()
+}
+
+/// Most models cannot fault, and a list of empty cases would only say that at length.
+fn says_something(lemma: &LemmaEntry) -> bool {
+    lemma.name != "well_defined" || lemma.cases.iter().any(|case| !case.uses.is_empty())
+}
+
+/// The score as a report draws it.
+pub fn lemmas(subject: &Subject, score: &[LemmaScore]) -> Vec<proof::Lemma> {
+    fn case(CaseEntry { name, closed_by, uses, splits }: CaseEntry) -> proof::Case {
+        proof::Case {
+            name,
+            closed_by: closed_by.into(),
+            uses,
+            splits: splits.into_iter().map(case).collect(),
+        }
+    }
+    let lemma = |LemmaEntry { name, origin, source, cases }| proof::Lemma {
+        name,
+        origin: origin.into(),
+        tone: if origin == "assumed" { Tone::Unsure } else { Tone::Plain },
+        source,
+        cases: cases.into_iter().map(case).collect(),
+    };
+    entries(subject, score).into_iter().filter(says_something).map(lemma).collect()
 }
 
 fn tree(cases: &[CaseEntry], depth: usize) -> String {

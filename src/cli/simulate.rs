@@ -11,6 +11,7 @@ use polytick::verify::{Report, Stats, StepSize, findings, selected, single_start
 use serde::Serialize;
 
 use super::arguments::Simulate;
+use super::report::{marked_run, of_runs};
 use super::subject::Subject;
 use super::{Context, UNDECIDED, console, interactive, json, reductions, text, unwritable};
 
@@ -54,6 +55,7 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
         .as_deref()
         .map(|path| Ok((path, File::create(path).map_err(|why| unwritable(path, why))?)));
     let csv = csv.transpose()?;
+    options.report.probe()?;
     let stop = drive(&mut simulation, &subject, &properties, &options, context);
 
     let trace = simulation.trace();
@@ -91,6 +93,11 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
         let term = term.map(|term| format!("In CafeOBJ: {term}\n")).unwrap_or_default();
         console::print(&format!("\n{term}{verdicts}{ending} (seed {})\n", options.seed))?;
     }
+    options.report.write(|| {
+        let title =
+            format!("Simulation with seed {}{}", options.seed, text::scope(&subject.scope_within(&[])));
+        of_runs(&subject, &report, ending, vec![marked_run(&subject, trace, title, &report.outcomes)])
+    })?;
     Ok(match (report.exit_status(), stop) {
         (0, Stop::Exhausted(_)) => UNDECIDED,
         (status, _) => status,

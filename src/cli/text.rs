@@ -20,7 +20,8 @@ pub fn verdicts(subject: &Subject, outcomes: &[Outcome]) -> String {
     outcomes.iter().map(line).collect()
 }
 
-fn meaning(subject: &Subject, outcome: &Outcome) -> String {
+/// What a verdict means for its property, and its reason.
+pub fn meaning(subject: &Subject, outcome: &Outcome) -> String {
     let found = outcome.traces.first().map(|trace| end_of(subject, trace));
     let claim = match (outcome.verdict, is_query(subject, &outcome.property), found) {
         (Verdict::Unknown, ..) => None,
@@ -40,8 +41,12 @@ fn meaning(subject: &Subject, outcome: &Outcome) -> String {
 
 /// ` (N = 3, step = 1)`, or nothing.
 pub fn scope(scope: &Fields) -> String {
-    let limits: Vec<_> = scope.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-    if limits.is_empty() { String::new() } else { format!(" ({})", limits.join(", ")) }
+    if scope.is_empty() { String::new() } else { format!(" ({})", limits(scope)) }
+}
+
+/// `N = 3, step = 1`.
+pub fn limits(scope: &Fields) -> String {
+    scope.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
 }
 
 /// `violated exactly when WAIT <= 11`.
@@ -90,15 +95,20 @@ pub fn end_of(subject: &Subject, trace: &Trace) -> String {
     if has_time { format!("{steps}, at time {}", trace.last_state().time) } else { steps }
 }
 
-/// One of the traces of an outcome, under a heading.
-pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String {
+/// `Counterexample 2 to mutex`.
+pub fn evidence_title(subject: &Subject, outcome: &Outcome, position: usize) -> String {
     let (kind, preposition) =
         if is_query(subject, &outcome.property) { ("Witness", "of") } else { ("Counterexample", "to") };
     let number = if position > 0 { format!(" {}", position + 1) } else { String::new() };
+    format!("{kind}{number} {preposition} {}", outcome.property)
+}
+
+/// One of the traces of an outcome, under a heading.
+pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String {
     let table = table(&subject.notation().record(&outcome.traces[position]), &[]);
     let witness = subject.witness(&outcome.traces[position], Some(&outcome.property));
     let passage = witness.map(|witness| format!("In CafeOBJ:\n{}\n", witness.passage)).unwrap_or_default();
-    format!("{kind}{number} {preposition} {}:\n{table}\n{passage}", outcome.property)
+    format!("{}:\n{table}\n{passage}", evidence_title(subject, outcome, position))
 }
 
 /// The steps after which the traces of these outcomes end.

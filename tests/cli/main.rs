@@ -19,6 +19,7 @@ mod proof_scores;
 mod prove;
 mod reach;
 mod replay;
+mod reports;
 mod run;
 mod scripts;
 mod setup;

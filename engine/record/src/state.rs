@@ -12,6 +12,13 @@ use crate::{Fields, Notation};
 impl Notation<'_> {
     /// The variables and symbolic parameters of a state, those of one process side by side.
     pub fn show_state(&self, state: &State) -> Fields {
+        let places = self.shown_places(state);
+        let shown = places.iter().filter_map(|place| Some((place, place.read(&state.values)?)));
+        shown.map(|(place, value)| self.show_field(&state.values, place, value)).collect()
+    }
+
+    /// The places that [`Notation::show_state`] shows, in its order.
+    pub fn shown_places(&self, state: &State) -> Vec<Place> {
         let mut first_of_owner = HashMap::new();
         let mut fields = Vec::new();
         for (id, variable) in self.system.declared().filter(|(_, variable)| is_shown(variable)) {
@@ -25,8 +32,7 @@ impl Notation<'_> {
             fields.extend(members.into_iter().map(|path| (group, Place { variable: id, path })));
         }
         fields.sort_by_key(|(group, place)| (*group, place.path.first().copied()));
-        let shown = fields.iter().filter_map(|(_, place)| Some((place, place.read(&state.values)?)));
-        shown.map(|(place, value)| self.show_field(&state.values, place, value)).collect()
+        fields.into_iter().map(|(_, place)| place).collect()
     }
 
     /// The state with these fields, each within the bounds of its type.
@@ -80,7 +86,7 @@ impl Notation<'_> {
     }
 
     /// The name and the type of a place. `values` has at least the variables before its own.
-    pub(crate) fn locate(&self, values: &[Value], place: &Place) -> (String, Type) {
+    pub fn locate(&self, values: &[Value], place: &Place) -> (String, Type) {
         let variable = self.system.variable(place.variable);
         let (mut name, mut ty) = (variable.full_name(), variable.ty);
         for (depth, &at) in place.path.iter().enumerate() {
