@@ -113,7 +113,7 @@ fn cases(all: &[Case], lemmas: &[Lemma]) -> Markup {
     html! {
         @for case in all {
             @let line = html! {
-                code { (case.name) } " " span.faint { (case.closed_by) (links(", with ", &case.uses, lemmas)) }
+                code { (case.name) } " " span.faint { "by " (case.closed_by) (links(", with ", &case.uses, lemmas)) }
             };
             @if case.splits.is_empty() {
                 div.case { (line) }

@@ -82,7 +82,7 @@ function stepThrough(section) {
   function drawState() {
     const [[, time, action], found] = [steps[current], findingsAt(current)];
     const caption = find(section, ".caption");
-    const words = [`After ${action}${time && `, at time ${time}`}`, ...found.map(([, label]) => label)];
+    const words = [`${current > 0 ? `After ${action}` : "Initially"}${time && `, at time ${time}`}`, ...found.map(([, label]) => label)];
     caption.textContent = words.join(": ");
     caption.className = `caption ${found[0]?.[2] ?? ""}`;
     const state = document.createDocumentFragment();

@@ -118,8 +118,7 @@ fn stepper(run: &Run, number: usize) -> Markup {
     let plots = run.plots();
     let figure = |at: usize| figure(&plots[at], &format!("run-{}-{}", number + 1, at + 1));
     html! {
-        section.run id={ "run-" (number) } tabindex="-1" {
-            h2 { (run.title) }
+        section.run id={ "run-" (number) } tabindex="-1" aria-label=(run.title) {
             div.beside {
                 div {
                     (figure(0))

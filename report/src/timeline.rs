@@ -188,7 +188,7 @@ impl Run {
                     rect.cell.(tone.class()) x=(cell.left) y=(top + 1.0) width=(width) height=(LANE - 3.0) rx="2" {
                         title { (cell.value.unwrap_or("several values")) }
                     }
-                    @if let Some(value) = cell.value.filter(|value| width >= 6.0 + CHARACTER * value.len().min(3) as f64) {
+                    @if let Some(value) = cell.value.filter(|value| width >= 4.0 + CHARACTER * value.len().min(3) as f64) {
                         text.value x=(cell.left + 4.0) y=(top + 14.0) { (shortened(value, width - 4.0)) }
                     }
                 }

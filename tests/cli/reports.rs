@@ -91,7 +91,7 @@ fn keys_and_clicks_step_through_a_counterexample() {
         await press('Home'); look();
         await click('[data-key=ArrowRight]'); look();
         await click(all('.steps tbody tr')[3]); look();
-        await click('.run svg'); look();
+        await click(all('.timeline > text')[4]); look();
         const saved = decodeURIComponent(one('a[download]').href.replace('data:image/svg+xml,', ''));
         return { seen, moved, caption, saved, verdicts: texts('#summary td .badge') };";
     let found = browse(&page, script);
@@ -143,7 +143,7 @@ fn markup_in_names_stays_text() {
 #[test]
 fn a_page_of_100_000_steps_holds_few_elements_and_reaches_each_step() {
     let scratch = Scratch::new();
-    let model = "model saw\nvar x: real = 0\nvar up: bool = true\nflow x' = if up then 1 else -1\n\
+    let model = "model saw\nvar x: real = 0\nvar up: bool = true\nflow x' = if up { 1 } else { -1 }\n\
         transition turn { up := !up }";
     let command = format!("simulate {} --steps 100000", scratch.write("saw.mhots", model));
     let script = "
