@@ -5,8 +5,8 @@
 pub mod axis;
 pub mod chart;
 pub mod page;
-pub mod regions;
 pub mod proof;
+pub mod regions;
 pub mod results;
 pub mod run;
 mod thin;
