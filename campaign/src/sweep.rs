@@ -8,11 +8,12 @@ use crate::plan::MOST_JOBS;
 
 const VERDICTS: [&str; 4] = ["proved", "violated", "bounded", "unknown"];
 
+type Values = IndexMap<String, Vec<String>>;
 pub(crate) type Point = IndexMap<String, String>;
 
 /// The values of each swept name. The last name varies fastest.
 #[derive(Default)]
-pub(crate) struct Sweep(IndexMap<String, Vec<String>>);
+pub(crate) struct Sweep(Values);
 
 impl Sweep {
     pub(crate) fn read(value: &Value) -> Result<Sweep, Remark> {
@@ -82,7 +83,7 @@ fn range(text: &str) -> Option<std::ops::Range<i64>> {
 
 /// Verdicts, each with the values that a point must have for it. Later ones override earlier ones.
 #[derive(Default)]
-pub(crate) struct Expectations(Vec<(IndexMap<String, Vec<String>>, IndexMap<String, String>)>);
+pub(crate) struct Expectations(Vec<(Values, IndexMap<String, String>)>);
 
 impl Expectations {
     pub(crate) fn read(

@@ -279,9 +279,8 @@ pub struct Reach {
     /// Print the set's projection onto these variables, such as x,y
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = name)]
     pub onto: Vec<String>,
-    /// Draw the set on two variables, with the bad sets, in FILE.html or FILE.svg
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub report: ReportFile,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

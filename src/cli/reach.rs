@@ -1,8 +1,5 @@
 //! `polytick reach`.
 
-use std::fs;
-use std::path::Path;
-
 use polytick::frontends::Diagnostics;
 use polytick::ir::Remark;
 use polytick::record::Fields;
@@ -13,7 +10,7 @@ use serde::Serialize;
 
 use super::arguments::Reach;
 use super::subject::Subject;
-use super::{Context, console, json, progress, text, unwritable};
+use super::{Context, console, json, progress, text};
 
 #[derive(Serialize)]
 struct Set<'a> {
@@ -36,12 +33,12 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load(&options.model)?;
     let settings = options.search.settings(options.model.properties, &context.budget);
     let mut onto = options.onto;
-    if let Some(path) = &options.report {
-        let is_svg = is_svg(path)?;
+    if options.report.path.is_some() {
+        options.report.probe()?;
         let picture =
             progress::show_during(&context.budget, |_| verify::picture(&subject.system, &onto, &settings));
         let picture = picture.map_err(|why| subject.error(why))?;
-        fs::write(path, drawn(&subject, &picture, is_svg)).map_err(|why| unwritable(path, why))?;
+        options.report.write_text(|is_svg| drawn(&subject, &picture, is_svg))?;
         if !picture.is_whole && !onto.is_empty() {
             console::warn("the report shows single states, so no projection is printed");
             onto.clear();
@@ -75,14 +72,6 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
         )?;
     }
     Ok(found.exit_status())
-}
-
-fn is_svg(path: &Path) -> Result<bool, Diagnostics> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("svg") => Ok(true),
-        Some("html" | "htm") => Ok(false),
-        _ => Err(Diagnostics::unplaced(format!("the report `{}` must end in .html or .svg", path.display()))),
-    }
 }
 
 fn drawn(subject: &Subject, picture: &Picture, is_svg: bool) -> String {

@@ -45,9 +45,13 @@ impl ReportFile {
 
     /// Computes and writes the results, if a report is wanted.
     pub fn write(&self, results: impl FnOnce() -> Results) -> Result<(), Diagnostics> {
+        self.write_text(|is_svg| if is_svg { results().svg() } else { results().html() })
+    }
+
+    /// Writes a page or, if the name asks for that, a plot.
+    pub fn write_text(&self, text: impl FnOnce(bool) -> String) -> Result<(), Diagnostics> {
         let Some(path) = &self.path else { return Ok(()) };
-        let text = if ends_in(path, "svg") { results().svg() } else { results().html() };
-        fs::write(path, text).map_err(|why| unwritable(path, why))
+        fs::write(path, text(ends_in(path, "svg"))).map_err(|why| unwritable(path, why))
     }
 }
 
