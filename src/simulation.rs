@@ -68,7 +68,7 @@ impl<'a> Simulation<'a> {
                 initial.time
             )));
         }
-        let trace = Trace { initial, steps: Vec::new(), fault: None, completion: Vec::new() };
+        let trace = Trace::at(initial);
         Ok(Simulation { system, plan, sampler, random, trace })
     }
 

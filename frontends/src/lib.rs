@@ -42,6 +42,8 @@ pub struct Request {
     pub properties: Vec<String>,
     /// Candidates named `invariant`, `invariant2` and so on, in place of the model's properties.
     pub invariants: Vec<String>,
+    /// Formulas named `ltl`, `ltl2` and so on, likewise.
+    pub ltl: Vec<String>,
     /// A file of properties, in place of the model's.
     pub lemmas: Option<PathBuf>,
     /// A condition on the states to start from.
@@ -73,7 +75,11 @@ impl Model {
 
 /// What the candidate at this position among [`Request::invariants`] is called.
 fn candidate_name(position: usize) -> String {
-    if position == 0 { "invariant".into() } else { format!("invariant{}", position + 1) }
+    numbered("invariant", position)
+}
+
+fn numbered(stem: &str, position: usize) -> String {
+    if position == 0 { stem.into() } else { format!("{stem}{}", position + 1) }
 }
 
 /// Reads a model in the language that the extension of its path names.
@@ -83,6 +89,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "mhots" => {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
+        _ if !request.ltl.is_empty() => Err(Diagnostics::unplaced("`--ltl` needs a .mhots or .rsl model")),
         Some(extension) if extension == "cafe" => {
             load_cafe(&name, &file::read(path).map_err(Diagnostics::unplaced)?, path.parent(), request)
         }

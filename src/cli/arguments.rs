@@ -91,6 +91,9 @@ pub struct ModelOptions {
     /// A candidate in place of the model's properties (repeatable)
     #[arg(long = "invariant", value_name = "EXPR", allow_hyphen_values = true)]
     pub invariants: Vec<String>,
+    /// A formula of LTL in place of the model's properties (repeatable)
+    #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
+    pub ltl: Vec<String>,
     /// A file of named candidates in place of the model's properties
     #[arg(long, value_name = "FILE")]
     pub lemmas: Option<PathBuf>,
@@ -109,6 +112,13 @@ pub struct ModelOptions {
     /// The number of processes of a CafeOBJ specification [default: any]
     #[arg(long, value_name = "N")]
     pub processes: Option<NonZeroUsize>,
+}
+
+impl ModelOptions {
+    /// Whether anything is asked in place of the model's properties.
+    pub fn has_candidates(&self) -> bool {
+        !self.invariants.is_empty() || !self.ltl.is_empty() || self.lemmas.is_some()
+    }
 }
 
 /// How time is sampled.
@@ -338,8 +348,8 @@ impl Simulate {
     /// Whether any option is given that only a run can follow.
     pub fn asks_for_a_run(&self) -> bool {
         let Simulate { model, sampling, script, steps, interactive, seed, csv, report } = self;
-        let ModelOptions { properties, invariants, set, any, init, from, lemmas, processes, .. } = model;
-        let changes_model = properties.len() + invariants.len() + set.len() + any.len() > 0;
+        let ModelOptions { properties, invariants, ltl, set, any, init, from, lemmas, processes, .. } = model;
+        let changes_model = properties.len() + invariants.len() + ltl.len() + set.len() + any.len() > 0;
         let names_file = [csv, &report.path, from, lemmas].iter().any(|file| file.is_some());
         let samples = sampling.step.is_some() || sampling.before.is_some();
         let takes_steps = script.is_some() || steps.is_some() || *interactive || *seed != 0;

@@ -57,7 +57,7 @@ fn modules(subject: &Subject, options: &Export, dialect: Dialect) -> Result<Stri
         }
     };
     let export = verify::validate_bound(&subject.system, before.as_ref())
-        .and_then(|()| verify::selected(&subject.system, &options.model.properties))
+        .and_then(|()| verify::selected_of_states(&subject.system, &options.model.properties))
         .and_then(|properties| {
             let system = System { properties, ..subject.system.clone() };
             maude::export(&system, &maude::Options { dialect, step, before: before.clone() })

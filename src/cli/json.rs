@@ -51,6 +51,8 @@ struct PropertyResult<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<Vec<Entry>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    loop_start: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     term: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     passage: Option<String>,
@@ -109,6 +111,7 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
         lemmas: &outcome.lemmas,
         inputs: outcome.traces.first().map(|_| &subject.inputs),
         trace: traces.next(),
+        loop_start: outcome.traces.first().and_then(|trace| trace.loop_start),
         term,
         passage,
         more_traces: traces.collect(),

@@ -16,7 +16,7 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
     let started = Instant::now();
     let Recording { inputs, runs } = read_recording(&options.trace)?;
     let model = &options.model;
-    let asks_anew = !model.properties.is_empty() || !model.invariants.is_empty() || model.lemmas.is_some();
+    let asks_anew = !model.properties.is_empty() || model.has_candidates();
     let claimed =
         runs.iter().map(|run| run.property.clone()).collect::<Option<Vec<_>>>().filter(|_| !asks_anew);
     let subject = Subject::load_for(model, claimed.as_ref().unwrap_or(&model.properties), inputs)?;

@@ -48,6 +48,7 @@ impl Subject {
             any: inputs.any.clone(),
             properties: properties.to_vec(),
             invariants: inputs.invariants.clone(),
+            ltl: inputs.ltl.clone(),
             lemmas: options.lemmas.clone().or_else(|| beside_model(&inputs.lemmas)),
             init: inputs.init.clone(),
             config: options.config.clone().or_else(|| beside_model(&inputs.config)),
@@ -157,7 +158,8 @@ fn inputs(options: &ModelOptions, mut inputs: Inputs) -> Result<Inputs, Diagnost
     if let Some(config) = &options.config {
         inputs.config = relative(config);
     }
-    if !options.invariants.is_empty() || options.lemmas.is_some() {
+    if options.has_candidates() {
+        inputs.ltl = options.ltl.clone();
         inputs.invariants = options.invariants.clone();
         inputs.lemmas = options.lemmas.as_ref().and_then(relative);
     }

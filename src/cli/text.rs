@@ -87,6 +87,13 @@ pub fn paragraph(lines: &[String]) -> String {
 
 /// `after 14 steps, at time 9`.
 pub fn end_of(subject: &Subject, trace: &Trace) -> String {
+    if let Some(start) = trace.loop_start {
+        let stem = counted(start as u64, "step");
+        return match trace.steps.len() - start {
+            0 => format!("by a deadlock after {stem}"),
+            length => format!("by a loop of {} after {stem}", counted(length as u64, "step")),
+        };
+    }
     let steps = match trace.steps.len() {
         0 => "in the initial state".into(),
         count => format!("after {}", counted(count as u64, "step")),

@@ -24,3 +24,4 @@ mod run;
 mod scripts;
 mod setup;
 mod simulate;
+mod temporal;

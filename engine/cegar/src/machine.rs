@@ -59,7 +59,7 @@ impl Machine {
                 let timely = time.clauses.defined_at_the_start & time.clauses.defined_on_the_way;
                 (!Term::all(asked.map(Checked::defined)), shared.failed | !timely, shared.failed, admissible)
             }
-            Claim::DeadlockFree | Claim::TimelockFree => return None,
+            Claim::DeadlockFree | Claim::TimelockFree | Claim::Temporal(_) => return None,
         };
         let seen = if answering.is_false() { never } else { time.seen };
         steps.extend(time.leg.clone().map(|leg| leg.setting(seen, time.inside & (seen | answering))));

@@ -61,8 +61,8 @@ impl Theory {
             Claim::Always { condition, .. } => condition.term,
             Claim::Reachable(condition) => !condition.term,
             Claim::WellDefined => Term::bool(true),
-            Claim::DeadlockFree | Claim::TimelockFree => {
-                return Err(refusal("an invariant does not rule out a lock"));
+            Claim::DeadlockFree | Claim::TimelockFree | Claim::Temporal(_) => {
+                return Err(refusal("an invariant does not show this property"));
             }
         };
         let mut document = Document::new(instance);

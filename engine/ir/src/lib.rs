@@ -13,6 +13,7 @@ mod property;
 pub mod script;
 mod source;
 mod system;
+mod temporal;
 mod term;
 mod trace;
 mod types;
@@ -36,6 +37,7 @@ pub use system::{
     Automaton, Component, Dynamics, Fairness, Flow, Law, Owner, Participant, Rendezvous, Role, System,
     Transition, Update, Variable,
 };
+pub use temporal::{Formula, Logic, Ltl, Mu, Operator, Temporal};
 pub use term::{Binder, Kind, Leaves, Local, Named, Relation, Rewriter, Syntax, Term, VarId};
 pub use trace::{Action, Firing, Move, Phase, State, Step, Tick, Trace};
 pub use types::{Constructor, Type, TypeKind};

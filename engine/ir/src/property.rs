@@ -1,6 +1,8 @@
 //! The questions that can be asked of a system.
 
-use crate::{Checked, Span};
+use std::sync::Arc;
+
+use crate::{Checked, Span, Temporal};
 
 /// A named question.
 #[derive(Clone, Debug)]
@@ -32,6 +34,8 @@ pub enum Claim {
     TimelockFree,
     /// No reachable state or step breaks a [`Check`](crate::Check) or leaves the bounds of a type.
     WellDefined,
+    /// A formula of LTL or of the mu-calculus holds, or a game can be won.
+    Temporal(Arc<Temporal>),
 }
 
 impl Property {
@@ -45,11 +49,21 @@ impl Property {
         .map(|(name, claim)| Property { name: name.into(), claim, span: Span::default() })
     }
 
-    /// The condition on states that the property is about, if it has one.
+    /// The condition on states that the property is about, if it has one. That of a temporal property only
+    /// says where its atoms are defined.
     pub fn condition(&self) -> Option<&Checked> {
         match &self.claim {
             Claim::Always { condition, .. } | Claim::Reachable(condition) => Some(condition),
+            Claim::Temporal(temporal) => Some(&temporal.defined),
             Claim::DeadlockFree | Claim::TimelockFree | Claim::WellDefined => None,
+        }
+    }
+
+    /// Every condition on states that the property reads.
+    pub fn atoms(&self) -> Vec<&Checked> {
+        match &self.claim {
+            Claim::Temporal(temporal) => temporal.logic.atoms(),
+            _ => self.condition().into_iter().collect(),
         }
     }
 }

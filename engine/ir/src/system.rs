@@ -169,6 +169,8 @@ pub struct Transition {
     pub relation: Checked,
     /// What infinite runs owe it.
     pub fairness: Fairness,
+    /// Whether the controller of a game chooses it, and not the environment.
+    pub is_controllable: bool,
     /// Whether the front end added it, so that nobody need be told if it never fires.
     pub is_implied: bool,
     /// The declaration.
@@ -260,7 +262,7 @@ impl System {
     /// Whether anything reads the time since the start of the run.
     pub fn reads_now(&self) -> bool {
         let initial = self.variables.iter().flat_map(|variable| &variable.initial).chain(&self.initial);
-        let asked = self.properties.iter().filter_map(Property::condition);
+        let asked = self.properties.iter().flat_map(Property::atoms);
         let mut terms = initial
             .chain(asked)
             .flat_map(Checked::terms)
@@ -348,6 +350,7 @@ impl Transition {
             chosen: Vec::new(),
             relation: Term::bool(true).into(),
             fairness: Fairness::None,
+            is_controllable: false,
             is_implied: false,
             span,
         }

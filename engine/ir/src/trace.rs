@@ -80,7 +80,7 @@ pub struct Step {
     pub state: State,
 }
 
-/// A finite run. [`Interpreter::run`](crate::Interpreter::run) makes one.
+/// A finite run, or an infinite one as a lasso. [`Interpreter::run`](crate::Interpreter::run) makes one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trace {
     /// Where it starts.
@@ -91,9 +91,16 @@ pub struct Trace {
     pub fault: Option<Remark>,
     /// If the run ends inside a time step, ticks that show that the time step can be finished.
     pub completion: Vec<Tick>,
+    /// If the run is infinite, how many steps come before those that repeat; all, if a deadlock does.
+    pub loop_start: Option<usize>,
 }
 
 impl Trace {
+    /// The run of no steps.
+    pub fn at(initial: State) -> Trace {
+        Trace { initial, steps: Vec::new(), fault: None, completion: Vec::new(), loop_start: None }
+    }
+
     /// Where the run ends.
     pub fn last_state(&self) -> &State {
         self.steps.last().map_or(&self.initial, |step| &step.state)

@@ -85,7 +85,7 @@ impl Writer<'_> {
                 Claim::Always { condition, .. } => (condition, "not ", "a counterexample to"),
                 Claim::Reachable(condition) => (condition, "", "a witness of"),
                 Claim::WellDefined => continue,
-                Claim::DeadlockFree | Claim::TimelockFree => {
+                Claim::DeadlockFree | Claim::TimelockFree | Claim::Temporal(_) => {
                     return refusal(
                         Span::default(),
                         format!("`{}` is no condition on one state", property.name),

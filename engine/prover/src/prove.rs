@@ -155,7 +155,7 @@ impl<'a, 'l> Prover<'a, 'l> {
             Claim::WellDefined => {
                 Term::all(properties.iter().filter_map(|property| property.condition()).map(Checked::defined))
             }
-            Claim::DeadlockFree | Claim::TimelockFree => return None,
+            Claim::DeadlockFree | Claim::TimelockFree | Claim::Temporal(_) => return None,
         }))
     }
 

@@ -26,6 +26,9 @@ pub struct Inputs {
     /// The candidate invariants.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub invariants: Vec<String>,
+    /// The candidate formulas of LTL.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ltl: Vec<String>,
     /// The file of candidate lemmas, relative to the folder of the model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lemmas: Option<PathBuf>,

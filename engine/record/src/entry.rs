@@ -34,6 +34,9 @@ pub struct Entry {
     pub chosen: Fields,
     /// The state after the step; for a step that fails, the state before it.
     pub state: Fields,
+    /// Whether the steps after this state repeat for ever; in the last entry, the state itself does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub starts_loop: bool,
     /// In the last entry, why its step is not well defined.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
@@ -72,6 +75,9 @@ impl Notation<'_> {
                     Entry { moves, chosen: self.show_chosen(before, firing), ..entry }
                 }
             });
+        }
+        if let Some(start) = trace.loop_start {
+            entries[start].starts_loop = true;
         }
         let last = &mut entries[trace.steps.len()];
         last.fault = trace.fault.as_ref().map(|fault| fault.message.clone());

@@ -59,9 +59,15 @@ impl Notation<'_> {
             .collect::<Result<_, _>>()
             .map_err(|misfit| Misfit { field: "completion", ..misfit.at(end) })?;
         // Every step has been taken once, so only the completion can still be refused.
-        self.interpreter
-            .run(&initial, actions, completion)
-            .map_err(|rejection| Misfit::refused("completion", &rejection.refusal).at(end))
+        let run = self.interpreter.run(&initial, actions, completion);
+        let trace = run.map_err(|rejection| Misfit::refused("completion", &rejection.refusal).at(end))?;
+        let mut loop_starts = (0..=end).filter(|step| entries[*step].starts_loop);
+        match (loop_starts.next(), loop_starts.next().or(last.fault.as_ref().map(|_| end))) {
+            (Some(_), Some(step)) => {
+                Err(Misfit::new("starts_loop", "a run has one loop, and then no fault").at(step))
+            }
+            (loop_start, _) => Ok(Trace { loop_start, ..trace }),
+        }
     }
 
     fn replay_initial(&self, entry: &Entry) -> Result<State, Misfit> {

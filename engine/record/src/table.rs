@@ -19,7 +19,9 @@ pub fn table(entries: &[Entry], landmarks: &[usize]) -> String {
     let steps: Vec<_> = entries.iter().enumerate().collect();
     let folds = |entry: &Entry| entry.duration.is_some() && entry.fault.is_none();
     let mut before = None;
-    for run in steps.chunk_by(|(step, a), (_, b)| folds(a) && folds(b) && !landmarks.contains(step)) {
+    for run in steps
+        .chunk_by(|(step, a), (_, b)| folds(a) && folds(b) && !a.starts_loop && !landmarks.contains(step))
+    {
         let ((first, _), (last, entry)) = (run[0], run[run.len() - 1]);
         let step = if first == last { first.to_string() } else { format!("{first}-{last}") };
         let action = match (&entry.duration, run.len()) {
@@ -35,6 +37,11 @@ pub fn table(entries: &[Entry], landmarks: &[usize]) -> String {
             None => changes(before, &entry.state),
         };
         rows.push(([step, entry.time.clone(), action], effects));
+        if entry.starts_loop {
+            let what =
+                if last + 1 == entries.len() { "this deadlock repeats" } else { "the steps below repeat" };
+            rows.push(([String::new(), String::new(), "loop".into()], vec![format!("{what} for ever")]));
+        }
         before = Some(&entry.state);
     }
     let [steps, times, actions] = [0, 1, 2]

@@ -120,7 +120,7 @@ impl Mode {
                                 .chain(of_time),
                         )
                     }
-                    Claim::DeadlockFree | Claim::TimelockFree => Term::bool(false),
+                    Claim::DeadlockFree | Claim::TimelockFree | Claim::Temporal(_) => Term::bool(false),
                 };
                 linear.span = property.span;
                 linear.cases(term, true)

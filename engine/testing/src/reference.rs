@@ -62,7 +62,7 @@ impl Reference {
                         Err(Refusal::Unsupported(remark)) => panic!("{remark}"),
                     }
                 }
-                let alone = Trace { initial: state, steps: Vec::new(), fault: None, completion: Vec::new() };
+                let alone = Trace::at(state);
                 for (property, answers) in system.properties.iter().zip(&mut answers) {
                     let has_failing_step = has_fault && matches!(property.claim, Claim::WellDefined);
                     if has_failing_step || interpreter.shows(&alone, property) == Ok(true) {

@@ -1,6 +1,7 @@
 //! What one run shows about properties, as the reference interpreter judges its states.
 
-use polytick_ir::{Action, Claim, Interpreter, Property, Refusal, Remark, System, Trace};
+use polytick_ir::{Action, Claim, Evaluator, Interpreter, Logic, Property, Refusal, Remark, System, Trace};
+use polytick_temporal::{Task, refutes};
 
 use crate::Outcome;
 
@@ -18,11 +19,10 @@ pub fn findings(
     let mut found: Vec<Option<Trace>> = vec![None; properties.len()];
     for (steps, state) in trace.states().enumerate() {
         let is_last = steps == trace.steps.len();
-        let instant =
-            Trace { initial: state.clone(), steps: Vec::new(), fault: None, completion: Vec::new() };
+        let instant = Trace::at(state.clone());
         for (property, found) in properties.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
             let is_lock = matches!(property.claim, Claim::DeadlockFree | Claim::TimelockFree);
-            if is_lock && !is_last {
+            if (is_lock && !is_last) || matches!(property.claim, Claim::Temporal(_)) {
                 continue;
             }
             match interpreter.shows(if is_last { trace } else { &instant }, property) {
@@ -32,6 +32,16 @@ pub fn findings(
             }
         }
     }
+    for (property, found) in properties.iter().zip(&mut found) {
+        Task::validate(system, property)?;
+        if let Claim::Temporal(temporal) = &property.claim
+            && let Logic::Linear(ltl, root) = &temporal.logic
+            && trace.states().all(|state| Evaluator::of(state).check(&temporal.defined.checks).is_ok())
+            && refutes(&asked, trace, ltl, *root)?
+        {
+            *found = Some(trace.clone());
+        }
+    }
     let outcome = |property, trace| Outcome::shown_by(&asked, property, vec![trace], engine);
     Ok(properties.iter().zip(found).filter_map(|(property, trace)| Some(outcome(property, trace?))).collect())
 }
@@ -39,7 +49,7 @@ pub fn findings(
 /// The first steps of a run, as a run: the ticks that finish its last time step are its completion.
 fn prefix(trace: &Trace, steps: usize) -> Trace {
     if steps == trace.steps.len() {
-        return trace.clone();
+        return Trace { loop_start: None, ..trace.clone() };
     }
     let (taken, rest) = trace.steps.split_at(steps);
     let mut is_inside =
@@ -51,9 +61,8 @@ fn prefix(trace: &Trace, steps: usize) -> Trace {
     let completion =
         ticks.chain(&trace.completion).take_while(|tick| std::mem::replace(&mut is_inside, !tick.ends));
     Trace {
-        initial: trace.initial.clone(),
         steps: taken.to_vec(),
-        fault: None,
         completion: completion.cloned().collect(),
+        ..Trace::at(trace.initial.clone())
     }
 }

@@ -16,6 +16,7 @@ mod report;
 mod sampling;
 mod script;
 mod settings;
+mod temporal;
 
 use std::time::Instant;
 
@@ -47,7 +48,7 @@ pub fn check(
     let asked = System { properties: selected(system, &settings.asked_or_assumed())?, ..system.clone() };
     let lists_well_defined =
         asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
-    let mut report = portfolio::check(
+    let mut report = temporal::check(
         &portfolio::Question { system: &asked, settings, insists_on_well_defined: lists_well_defined },
         on_outcome,
     )?;
@@ -114,6 +115,30 @@ pub fn selected(system: &System, names: &[String]) -> Result<Vec<Property>, Rema
     Ok(declared.chain(unasked).cloned().collect())
 }
 
+/// The [`selected`] properties that are about single states. A temporal one that says only that a condition
+/// always holds becomes that lemma; any other is an error if it is named, and else is left out.
+pub fn selected_of_states(system: &System, names: &[String]) -> Result<Vec<Property>, Remark> {
+    let mut kept = Vec::new();
+    for property in selected(system, names)? {
+        let claim = if let Claim::Temporal(it) = &property.claim {
+            it.as_lemma()
+        } else {
+            Some(property.claim.clone())
+        };
+        match claim {
+            Some(claim) => kept.push(Property { claim, ..property }),
+            None if names.is_empty() => {}
+            None => {
+                return Err(Remark::new(
+                    property.span,
+                    format!("`{}` is temporal, and only `check` decides it", property.name),
+                ));
+            }
+        }
+    }
+    Ok(kept)
+}
+
 /// The system that starts wherever a condition holds. The parts of the state that the condition
 /// does not read start as before.
 pub fn start_where(system: &System, condition: &Checked) -> Result<System, Remark> {
@@ -123,7 +148,7 @@ pub fn start_where(system: &System, condition: &Checked) -> Result<System, Remar
 /// The [`selected`] properties as linear Horn clauses in the format of CHC-COMP. If they are
 /// satisfiable, no lemma among them is violated and no `reachable` query has a witness.
 pub fn horn_clauses(system: &System, names: &[String], budget: &Budget) -> Result<String, Remark> {
-    let asked = System { properties: selected(system, names)?, ..system.clone() };
+    let asked = System { properties: selected_of_states(system, names)?, ..system.clone() };
     polytick_cegar::export(&asked, budget).map_err(remark)
 }
 

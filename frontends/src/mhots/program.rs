@@ -6,7 +6,7 @@ use ahash::AHashSet;
 use polytick_ir::{Remark, Sources, Span, descend};
 
 use super::parser::Parser;
-use super::syntax::{Expr, Item, ItemKind, Name, Property, Variable};
+use super::syntax::{Expr, Item, ItemKind, Name, Property, PropertyKind, Variable};
 use crate::diagnostics::{Errors, fail};
 use crate::{Diagnostics, Outcome, Request, file};
 
@@ -112,12 +112,15 @@ impl Reader {
         self.program.overrides.extend(arbitrary);
         self.program.init =
             request.init.as_ref().and_then(|text| self.parse("--init", text, Parser::lone_expression));
-        for (position, text) in request.invariants.iter().enumerate() {
-            let Some(condition) = self.parse("--invariant", text, Parser::lone_expression) else { continue };
-            let text = crate::candidate_name(position);
-            let span = condition.span;
-            let kind = ItemKind::Property(Property { name: Name { text, span }, is_lemma: true, condition });
-            self.program.candidates.get_or_insert_default().push(Item { kind, span });
+        let invariants = ("invariant", &request.invariants, PropertyKind::Lemma);
+        for (option, texts, kind) in [invariants, ("ltl", &request.ltl, PropertyKind::Ltl)] {
+            let rule = if kind == PropertyKind::Ltl { Parser::lone_formula } else { Parser::lone_expression };
+            for (position, text) in texts.iter().enumerate() {
+                let Some(condition) = self.parse(&format!("--{option}"), text, rule) else { continue };
+                let (text, span) = (crate::numbered(option, position), condition.span);
+                let kind = ItemKind::Property(Property { name: Name { text, span }, kind, condition });
+                self.program.candidates.get_or_insert_default().push(Item { kind, span });
+            }
         }
         if let Some(path) = &request.lemmas {
             let read = self.read_lemmas(path);
@@ -137,7 +140,7 @@ impl Reader {
                 }
                 _ => self.errors.report(Remark::new(
                     item.span,
-                    "a file of lemmas holds only `lemma`, `reachable`, `fn`, and `const` without `where`",
+                    "a file of lemmas holds only properties, `fn`, and `const` without `where`",
                 )),
             }
         }

@@ -1,6 +1,6 @@
 //! The syntax tree. Chains of one operator are flat, so that a long one is not a deep one.
 
-use polytick_ir::{Num, Span};
+use polytick_ir::{Fairness, Num, Span};
 
 pub(super) struct Name {
     pub text: String,
@@ -62,6 +62,8 @@ pub(super) struct Process {
 pub(super) struct Transition {
     pub name: Name,
     pub is_urgent: bool,
+    pub is_controllable: bool,
+    pub fairness: Fairness,
     pub parameters: Vec<Parameter>,
     pub label: Option<Name>,
     pub guard: Option<Expr>,
@@ -104,8 +106,29 @@ pub(super) struct Participant {
 
 pub(super) struct Property {
     pub name: Name,
-    pub is_lemma: bool,
+    pub kind: PropertyKind,
     pub condition: Expr,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PropertyKind {
+    Lemma,
+    Reachable,
+    Ltl,
+    Mu,
+    Control,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Modality {
+    Always,
+    Eventually,
+    Next,
+    Until,
+    Release,
+    WeakUntil,
+    SomeNext,
+    AllNext,
 }
 
 pub(super) struct TypeExpr {
@@ -205,6 +228,13 @@ pub(super) enum ExprKind {
     Let(Vec<Let>, Expr),
     Choice(Choice<Expr>),
     Quantified(Quantifier, Vec<Binding>, Expr),
+    /// With its deadline, and one or two operands.
+    Temporal(Modality, Option<Expr>, Vec<Expr>),
+    Fixpoint {
+        is_least: bool,
+        name: Name,
+        body: Expr,
+    },
 }
 
 impl Expr {

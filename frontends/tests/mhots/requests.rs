@@ -64,7 +64,7 @@ fn candidates_replace_the_properties() {
     let request = Request { invariants, lemmas: Some(lemmas.clone()), init, ..Request::default() };
     table(
         "const K: int = 1  fn big() -> bool = N > K  lemma own: big()  reachable r: big() ==> invariant invariant2 own r
-        var x: int ==> a file of lemmas holds only `lemma`, `reachable`, `fn`, and `const` without `where` @ var x: int",
+        var x: int ==> a file of lemmas holds only properties, `fn`, and `const` without `where` @ var x: int",
         |text| {
             std::fs::write(&lemmas, text).unwrap();
             match load_mhots("m.mhots", MODEL, &request) {

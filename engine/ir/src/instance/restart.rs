@@ -21,7 +21,7 @@ pub fn start_from(system: &System, state: &State) -> System {
 pub fn start_where(system: &System, condition: &Checked) -> Result<System, InstanceError> {
     let mut restarted = system.clone();
     restarted.initial.push(condition.clone());
-    let instance = Instance::new(&restarted, 1, &|| true)?;
+    let instance = Instance::new(&System { properties: Vec::new(), ..restarted.clone() }, 1, &|| true)?;
     let mut terms = Scalariser::new(&|| true);
     (terms.shapes, terms.now) =
         (instance.shapes.clone(), instance.now.map(|now| instance.variable(now).term));

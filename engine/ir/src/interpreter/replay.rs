@@ -27,7 +27,7 @@ impl Interpreter<'_> {
         if expected.map_err(|refusal| Rejection { step: 0, refusal })? != *initial {
             return Err(reject(0, "this is not an initial state"));
         }
-        let mut trace = Trace { initial: initial.clone(), steps: Vec::new(), fault: None, completion };
+        let mut trace = Trace { completion, ..Trace::at(initial.clone()) };
         let last = actions.len();
         for (step, action) in (1..).zip(actions) {
             let state = match self.step(trace.last_state(), &action) {
@@ -59,6 +59,9 @@ impl Interpreter<'_> {
             Claim::DeadlockFree => self.is_deadlock(state)?,
             Claim::TimelockFree => self.is_timelock(state)?,
             Claim::WellDefined => self.fault_of(trace).is_some(),
+            Claim::Temporal(_) => {
+                return Err(Refusal::unsupported("a temporal property is judged on a whole run"));
+            }
         })
     }
 

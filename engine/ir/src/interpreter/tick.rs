@@ -31,7 +31,7 @@ impl<'a> Interpreter<'a> {
         }
         let moving = self.motion(state, &tick.rates)?;
         let mut fault = None;
-        let along = along(&moving, state);
+        let along = Evaluator::along(&moving, state);
         let pieces = along.sweep(|at| {
             (all_are(true, at, &in_force, |d| &d.invariants), all_are(false, at, &in_force, |d| &d.urgency))
         });
@@ -87,7 +87,7 @@ impl<'a> Interpreter<'a> {
                 Err(Refusal::Disabled(_)) => continue,
                 moving => moving?,
             };
-            let along = along(&moving, state);
+            let along = Evaluator::along(&moving, state);
             let pieces = along.sweep(|at| {
                 let invariants = all_are(true, at, &in_force, |d| &d.invariants)?;
                 Ok((
@@ -183,7 +183,7 @@ impl<'a> Interpreter<'a> {
         // Picard's iteration: each round settles one more link of a chain.
         for _ in 0..=equations.len() {
             let mut next = moving.clone();
-            let mut current = along(&moving, state);
+            let mut current = Evaluator::along(&moving, state);
             for (place, rate, bound) in &equations {
                 let rate = current
                     .with(bound.bindings.clone(), |inner| inner.value(*rate))?
@@ -210,7 +210,7 @@ impl<'a> Interpreter<'a> {
         moving: &[Value],
         flows: &[BoundFlow],
     ) -> Result<(), Refusal> {
-        let mut current = along(moving, state);
+        let mut current = Evaluator::along(moving, state);
         for BoundFlow { flow, bindings } in flows {
             if let Law::Rate { low, high, .. } = &flow.law
                 && low.term != high.term
@@ -242,11 +242,13 @@ fn judges_duration(in_force: &[InForce]) -> bool {
     in_force.iter().any(|own| own.dynamics.judges_duration())
 }
 
-/// An evaluator over values that move away from a state.
-fn along<'v>(moving: &'v [Value], from: &State) -> Evaluator<'v> {
-    let mut evaluator = Evaluator::new(moving, Num::ZERO);
-    evaluator.now = clock(from.time.clone());
-    evaluator
+impl<'v> Evaluator<'v> {
+    /// Over the values that [`Interpreter::motion`] gives for a state.
+    pub fn along(moving: &'v [Value], from: &State) -> Evaluator<'v> {
+        let mut evaluator = Evaluator::new(moving, Num::ZERO);
+        evaluator.now = clock(from.time.clone());
+        evaluator
+    }
 }
 
 fn not_polynomial(span: Span) -> Refusal {

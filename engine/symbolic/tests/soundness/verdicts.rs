@@ -49,7 +49,7 @@ fn what_a_run_or_sampling_refutes_is_not_proved() {
         let job = Job { before: Some(Num::int(3)), warm_up: u64::MAX, ..job };
         // The grid may miss every initial state.
         let sampled = search(system, &job, &mut |_, _| {}).map(|findings| findings.goals).unwrap_or_default();
-        let alone = |initial| Trace { initial, steps: Vec::new(), fault: None, completion: Vec::new() };
+        let alone = Trace::at;
         let walked: Vec<_> = walks(system, *seed).steps.into_iter().map(|(_, end)| alone(end)).collect();
         for (position, (property, answer)) in system.properties.iter().zip(&answers).enumerate() {
             let shows = |trace| Interpreter::new(system).shows(trace, property) == Ok(true);

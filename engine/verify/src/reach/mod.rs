@@ -66,7 +66,7 @@ impl Reach {
 pub fn reach(system: &System, query: &Query, settings: &Settings) -> Result<Reach, Remark> {
     let started = Instant::now();
     crate::validate(system, settings)?;
-    let mut asked = crate::selected(system, &settings.properties)?;
+    let mut asked = crate::selected_of_states(system, &settings.properties)?;
     if !matches!(settings.engine, Engine::Auto | Engine::Explicit | Engine::Regions) {
         return Err(Remark::new(
             Span::default(),

@@ -68,6 +68,9 @@ impl<'a> Lowering<'a> {
             }),
             ExprKind::Choice(choice) => self.choice(choice, span, hint),
             ExprKind::Quantified(quantifier, bindings, body) => self.quantified(*quantifier, bindings, body),
+            ExprKind::Temporal(..) | ExprKind::Fixpoint { .. } => {
+                fail(span, "a temporal operator stands only under another, a connective or a quantifier")
+            }
         }
     }
 
@@ -107,7 +110,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// All three connectives evaluate operands until one settles the matter.
-    fn logic(&mut self, connective: Connective, operands: &'a [Expr], span: Span) -> Outcome<Value> {
+    pub(super) fn logic(
+        &mut self,
+        connective: Connective,
+        operands: &'a [Expr],
+        span: Span,
+    ) -> Outcome<Value> {
         let mut going_on = Vec::new();
         for (operand, remaining) in operands.iter().zip((0..operands.len()).rev()) {
             let Checked { term, checks } = self.condition(operand)?;

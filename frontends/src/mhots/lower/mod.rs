@@ -17,6 +17,7 @@ mod properties;
 mod quantifiers;
 mod structures;
 mod sync;
+mod temporal;
 mod transitions;
 mod types;
 mod typing;

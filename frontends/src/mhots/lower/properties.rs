@@ -1,6 +1,6 @@
-//! Lemmas and `reachable` queries.
+//! Properties of every kind.
 
-use polytick_ir::{Binder, Claim, Property, Term, Type};
+use polytick_ir::{Binder, Claim, Logic, Property, Term, Type};
 
 use super::Lowering;
 use super::names::distinct;
@@ -8,7 +8,7 @@ use super::quantifiers::bind;
 use crate::Outcome;
 use crate::diagnostics::fail;
 use crate::mhots::program::Program;
-use crate::mhots::syntax::{self, Connective, Expr, ExprKind, Item, ItemKind, Quantifier};
+use crate::mhots::syntax::{self, Connective, Expr, ExprKind, Item, ItemKind, PropertyKind, Quantifier};
 
 impl<'a> Lowering<'a> {
     /// The model's own properties are checked for errors even when candidates replace them.
@@ -32,12 +32,16 @@ impl<'a> Lowering<'a> {
         if Property::built_in().iter().any(|built_in| built_in.name == name) {
             return fail(span, format!("`{name}` is the name of a built-in property"));
         }
-        let condition = self.condition(&written.condition)?;
-        let claim = match written.is_lemma {
-            true => {
-                Claim::Always { condition, premise: self.apart(|this| this.premise(&written.condition))?.0 }
-            }
-            false => Claim::Reachable(condition),
+        let expr = &written.condition;
+        let claim = match written.kind {
+            PropertyKind::Lemma => Claim::Always {
+                condition: self.condition(expr)?,
+                premise: self.apart(|this| this.premise(expr))?.0,
+            },
+            PropertyKind::Reachable => Claim::Reachable(self.condition(expr)?),
+            PropertyKind::Ltl => self.linear_claim(expr)?.into(),
+            PropertyKind::Mu => Logic::Fixpoint(self.branching(expr, &mut Vec::new(), false)?).into(),
+            PropertyKind::Control => self.control_claim(expr)?.into(),
         };
         Ok(Property { name, claim, span })
     }

@@ -29,6 +29,7 @@ impl<'a> Lowering<'a> {
         component: &mut Component,
     ) -> Outcome<()> {
         let mut transition = Transition::new(&written.name.text, written.name.span);
+        (transition.fairness, transition.is_controllable) = (written.fairness, written.is_controllable);
         distinct(written.parameters.iter().map(name_of))?;
         for parameter in &written.parameters {
             let local = self.parameter(parameter, &mut transition.guard.checks)?;

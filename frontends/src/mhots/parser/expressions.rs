@@ -24,11 +24,11 @@ type Rule<P> = fn(&mut P) -> Outcome<Expr>;
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Outcome<Expr> {
         self.logic("implies", Connective::Implies, |parser| {
-            parser.logic("||", Connective::Or, |parser| parser.logic("&&", Connective::And, Self::comparison))
+            parser.logic("||", Connective::Or, |parser| parser.logic("&&", Connective::And, Self::until))
         })
     }
 
-    fn finish(&self, start: Span, kind: ExprKind) -> Expr {
+    pub(super) fn finish(&self, start: Span, kind: ExprKind) -> Expr {
         Expr { kind: kind.into(), span: self.since(start) }
     }
 
@@ -53,7 +53,7 @@ impl Parser<'_> {
         Ok(if rest.is_empty() { first } else { self.finish(start, build(first, rest)) })
     }
 
-    fn comparison(&mut self) -> Outcome<Expr> {
+    pub(super) fn comparison(&mut self) -> Outcome<Expr> {
         let left = self.chain(&COMPARISONS, Self::sum, ExprKind::Compare)?;
         Ok(match self.after("in", Self::domain)? {
             Some(domain) => self.finish(left.span, ExprKind::In(left, domain)),
@@ -69,7 +69,7 @@ impl Parser<'_> {
         let build = match self.peek(0).text {
             "!" => ExprKind::Not,
             "-" => ExprKind::Negate,
-            _ => return self.postfix(),
+            _ => return self.modal()?.map_or_else(|| self.postfix(), Ok),
         };
         let start = self.advance().span;
         let operand = self.nested(Self::unary)?;

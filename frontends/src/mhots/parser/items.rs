@@ -1,20 +1,46 @@
 //! Declarations, and recovery between them.
 
-use polytick_ir::nearest;
+use polytick_ir::{Fairness, nearest};
 
 use super::Parser;
 use crate::Outcome;
 use crate::diagnostics::fail;
 use crate::mhots::lexer::TokenKind;
 use crate::mhots::syntax::{
-    ConditionKind, ExprKind, Flow, Function, Item, ItemKind, Parameter, Participant, Process, Property, Sync,
-    Transition, Variable,
+    ConditionKind, ExprKind, Flow, Function, Item, ItemKind, Parameter, Participant, Process, Property,
+    PropertyKind, Sync, Transition, Variable,
 };
 
-const ANYWHERE: [&str; 10] =
-    ["const", "param", "var", "fn", "transition", "urgent", "flow", "invariant", "tick", "init"];
-const OUTSIDE_PROCESSES: [&str; 9] =
-    ["model", "import", "enum", "record", "type", "process", "sync", "lemma", "reachable"];
+const ANYWHERE: [&str; 13] = [
+    "const",
+    "param",
+    "var",
+    "fn",
+    "transition",
+    "urgent",
+    "flow",
+    "invariant",
+    "tick",
+    "init",
+    "fair",
+    "strongly",
+    "controllable",
+];
+const OUTSIDE_PROCESSES: [&str; 12] = [
+    "model",
+    "import",
+    "enum",
+    "record",
+    "type",
+    "process",
+    "sync",
+    "lemma",
+    "reachable",
+    "ltl",
+    "mu",
+    "control",
+];
+const BEFORE_A_NAME: [&str; 5] = ["urgent", "fair", "strongly", "controllable", "transition"];
 
 impl Parser<'_> {
     /// The items up to the end of the file, or to that of the process.
@@ -89,10 +115,10 @@ impl Parser<'_> {
             "const" | "param" | "var" => ItemKind::Variable(self.variable(keyword.text)?),
             "fn" => ItemKind::Function(self.function()?),
             "process" => ItemKind::Process(self.process()?),
-            "transition" => ItemKind::Transition(self.transition(false)?),
-            "urgent" if self.eat("transition") => ItemKind::Transition(self.transition(true)?),
             "urgent" if self.eat("when") => ItemKind::Condition(ConditionKind::Urgent, self.expression()?),
-            "urgent" => return self.expected("`transition` or `when`"),
+            "transition" | "urgent" | "fair" | "strongly" | "controllable" => {
+                ItemKind::Transition(self.transition(keyword.text)?)
+            }
             "tick" if self.eat("to") => ItemKind::Condition(ConditionKind::TickTo, self.expression()?),
             "tick" if self.eat("from") => ItemKind::Condition(ConditionKind::TickFrom, self.expression()?),
             "tick" => return self.expected("`to` or `from`"),
@@ -103,8 +129,14 @@ impl Parser<'_> {
             _ => {
                 let name = self.name()?;
                 self.expect(":")?;
-                let is_lemma = keyword.text == "lemma";
-                ItemKind::Property(Property { name, is_lemma, condition: self.expression()? })
+                let kind = match keyword.text {
+                    "lemma" => PropertyKind::Lemma,
+                    "reachable" => PropertyKind::Reachable,
+                    "ltl" => PropertyKind::Ltl,
+                    "mu" => PropertyKind::Mu,
+                    _ => PropertyKind::Control,
+                };
+                ItemKind::Property(Property { name, kind, condition: self.formula(kind)? })
             }
         })
     }
@@ -145,9 +177,27 @@ impl Parser<'_> {
         Ok(Process { name, member, items })
     }
 
-    fn transition(&mut self, is_urgent: bool) -> Outcome<Transition> {
+    /// What follows the first word, which is `transition` or one that may stand before it.
+    fn transition(&mut self, first: &str) -> Outcome<Transition> {
+        let mut words = vec![first];
+        while let Some(last) = words.last().filter(|last| **last != "transition") {
+            let (allowed, wanted) = match *last {
+                "strongly" => (&["fair"][..], "`fair`"),
+                "urgent" if words.len() == 1 => (&BEFORE_A_NAME[..], "`transition` or `when`"),
+                _ => (&BEFORE_A_NAME[..], "`transition`"),
+            };
+            match allowed.iter().find(|word| !words.contains(word) && self.eat(word)) {
+                Some(word) => words.push(word),
+                None => return self.expected(wanted),
+            }
+        }
+        let fairness = [("strongly", Fairness::Strong), ("fair", Fairness::Weak)]
+            .into_iter()
+            .find(|(word, _)| words.contains(word));
         Ok(Transition {
-            is_urgent,
+            is_urgent: words.contains(&"urgent"),
+            is_controllable: words.contains(&"controllable"),
+            fairness: fairness.map_or(Fairness::None, |(_, fairness)| fairness),
             name: self.name()?,
             parameters: self.after("(", |parser| parser.list(")", Self::parameter))?.unwrap_or_default(),
             label: self.after("on", Self::name)?,

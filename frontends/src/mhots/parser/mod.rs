@@ -1,6 +1,7 @@
 //! Recursive descent. After an error, parsing goes on at the next item.
 
 mod expressions;
+mod formulas;
 mod items;
 mod statements;
 mod types;
@@ -8,7 +9,7 @@ mod types;
 use polytick_ir::{Remark, Span, descend};
 
 use super::lexer::{Token, TokenKind, tokenize};
-use super::syntax::{Expr, Item, Name};
+use super::syntax::{Expr, Item, Name, PropertyKind};
 use crate::diagnostics::{Errors, fail};
 use crate::{Outcome, limits};
 
@@ -39,12 +40,14 @@ pub(super) struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     nesting: usize,
+    /// The kind of property that is being read, which says what words are operators.
+    within: Option<PropertyKind>,
     errors: &'a mut Errors,
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn new(text: &'a str, file: u32, errors: &'a mut Errors) -> Self {
-        Parser { tokens: tokenize(text, file, errors), position: 0, nesting: 0, errors }
+        Parser { tokens: tokenize(text, file, errors), position: 0, nesting: 0, within: None, errors }
     }
 }
 
@@ -53,6 +56,12 @@ impl Parser<'_> {
     pub(super) fn file(parser: &mut Parser) -> Option<Vec<Item>> {
         let items = parser.items(false);
         (!parser.errors.is_full()).then_some(items)
+    }
+
+    /// A text that is one formula of LTL.
+    pub(super) fn lone_formula(parser: &mut Parser) -> Option<Expr> {
+        parser.within = Some(PropertyKind::Ltl);
+        Parser::lone_expression(parser)
     }
 
     /// A text that is one expression.

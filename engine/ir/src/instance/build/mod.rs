@@ -192,6 +192,10 @@ impl Builder<'_> {
                 premise: premise.map(|premise| self.terms.scalar(premise)).transpose()?,
             },
             Claim::Reachable(condition) => Claim::Reachable(self.terms.checked(condition)?),
+            // Engines take the atoms of a temporal claim as properties of their own.
+            Claim::Temporal(_) => {
+                return self.terms.unsupported(format!("`{}` is a temporal property", property.name));
+            }
             other => other.clone(),
         };
         Ok(Property { claim, ..property.clone() })

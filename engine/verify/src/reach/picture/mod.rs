@@ -61,7 +61,7 @@ pub struct Target {
 /// do not apply or do not end, it gives enumerated or sampled states.
 pub fn picture(system: &System, onto: &[String], settings: &Settings) -> Result<Picture, Remark> {
     crate::validate(system, settings)?;
-    let mut properties = crate::selected(system, &settings.properties)?;
+    let mut properties = crate::selected_of_states(system, &settings.properties)?;
     properties.retain(|property| property.condition().is_some());
     let system = &System { properties, ..system.clone() };
     let instance =
