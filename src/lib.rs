@@ -35,4 +35,5 @@ pub use polytick_ir as ir;
 pub use polytick_maude as maude;
 pub use polytick_record as record;
 pub use polytick_report as report;
+pub use polytick_symbolic as symbolic;
 pub use polytick_verify as verify;

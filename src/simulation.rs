@@ -56,7 +56,8 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    /// A run without steps, from one of the sampled initial states.
+    /// A run without steps, from one of the sampled initial states. Temporal properties must have been
+    /// replaced, as by [`with_atoms`](crate::verify::with_atoms).
     pub fn new(system: &'a System, plan: Plan) -> Result<Simulation<'a>, Remark> {
         let mut sampler = Sampler::new(system, &plan.step, &plan.budget)?;
         let mut random = fastrand::Rng::with_seed(plan.seed);

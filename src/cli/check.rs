@@ -106,6 +106,7 @@ fn decide(
     } else {
         let mut all: String =
             report.outcomes.iter().map(|outcome| shown.new_evidence(&subject, outcome)).collect();
+        all.extend(report.outcomes.iter().map(|outcome| text::satisfaction(&subject, outcome)));
         all += &text::paragraph(output.as_deref().unwrap_or_default());
         all.extend(shows_score.then(|| score::text(&subject, &report)));
         all += &text::verdicts(&subject, &report.outcomes);

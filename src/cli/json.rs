@@ -45,6 +45,10 @@ struct PropertyResult<'a> {
     open_case: Option<super::score::OpenCaseEntry>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     lemmas: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    strategy: serde_json::Map<String, serde_json::Value>,
     /// Repeated beside a trace, so that the result can be replayed on its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     inputs: Option<&'a Inputs>,
@@ -109,6 +113,13 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
             .map(|why| subject.describe(why)),
         open_case: outcome.open_case.as_ref().map(super::score::open_case),
         lemmas: &outcome.lemmas,
+        region: outcome.satisfaction.as_ref().map(|found| &found.region[..]),
+        strategy: outcome
+            .satisfaction
+            .iter()
+            .flat_map(|found| found.strategy.clone())
+            .map(|(action, states)| (action, states.into()))
+            .collect(),
         inputs: outcome.traces.first().map(|_| &subject.inputs),
         trace: traces.next(),
         loop_start: outcome.traces.first().and_then(|trace| trace.loop_start),

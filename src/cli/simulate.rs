@@ -48,7 +48,8 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
         seed: options.seed,
         budget: context.budget.clone(),
     };
-    let mut simulation = Simulation::new(&subject.system, plan).map_err(error)?;
+    let sampled = polytick::verify::with_atoms(&subject.system);
+    let mut simulation = Simulation::new(&sampled, plan).map_err(error)?;
     // Opened first, so that a bad path does not cost a session of steps by hand.
     let csv = options
         .csv

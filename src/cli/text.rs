@@ -1,9 +1,9 @@
 //! Verdicts and traces for people.
 
 use indicatif::HumanCount;
-use polytick::ir::{Claim, Remark, Trace};
+use polytick::ir::{Claim, Logic, Remark, Trace};
 use polytick::record::{Fields, table};
-use polytick::verify::{Outcome, Printed, Stats, Transcript, Verdict};
+use polytick::verify::{Outcome, Printed, Satisfaction, Stats, Transcript, Verdict};
 
 use super::subject::Subject;
 
@@ -25,6 +25,9 @@ pub fn meaning(subject: &Subject, outcome: &Outcome) -> String {
     let found = outcome.traces.first().map(|trace| end_of(subject, trace));
     let claim = match (outcome.verdict, is_query(subject, &outcome.property), found) {
         (Verdict::Unknown, ..) => None,
+        (verdict, ..) if outcome.satisfaction.is_some() => {
+            (verdict == Verdict::Proved).then(|| "holds in every initial state".into())
+        }
         (_, true, Some(end)) => Some(format!("reached {end}")),
         (_, false, Some(end)) => Some(end),
         (Verdict::Proved, ..) if outcome.scope.iter().any(|(limit, _)| limit == "assuming") => {
@@ -116,6 +119,31 @@ pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String
     let witness = subject.witness(&outcome.traces[position], Some(&outcome.property));
     let passage = witness.map(|witness| format!("In CafeOBJ:\n{}\n", witness.passage)).unwrap_or_default();
     format!("{}:\n{table}\n{passage}", evidence_title(subject, outcome, position))
+}
+
+/// Where a `mu` or `control` property holds, and the strategy.
+pub fn satisfaction(subject: &Subject, outcome: &Outcome) -> String {
+    let Some(Satisfaction { region, strategy }) = &outcome.satisfaction else { return String::new() };
+    let states = |pieces: &[String], indent: &str| match pieces {
+        [] => format!("{indent}false\n"),
+        _ => pieces.iter().map(|piece| format!("{indent}{piece}\n")).collect(),
+    };
+    let property = subject.system.properties.iter().find(|property| property.name == outcome.property);
+    let (heading, advice) = match property.map(|property| &property.claim) {
+        Some(Claim::Temporal(it)) if matches!(it.logic, Logic::Keep(_)) => {
+            ("Winning region", "wait or choose, but act before time leaves that region")
+        }
+        Some(Claim::Temporal(it)) if matches!(it.logic, Logic::Attain(_)) => {
+            ("Winning region", "wait until a rule applies")
+        }
+        _ => ("Region", ""),
+    };
+    let mut text = format!("{heading} of {}:\n{}", outcome.property, states(region, "  "));
+    text.extend((!strategy.is_empty()).then(|| format!("Strategy: {advice}.\n")));
+    text.extend(
+        strategy.iter().map(|(action, pieces)| format!("  take {action} where\n{}", states(pieces, "    "))),
+    );
+    text + "\n"
 }
 
 /// The steps after which the traces of these outcomes end.

@@ -1,5 +1,6 @@
 //! The command line, end to end.
 
+mod branching;
 mod browser;
 mod cafe;
 mod cafe_corners;

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod branching;
 mod decide;
 mod enumerate;
 mod flow;
@@ -25,6 +26,9 @@ mod trail;
 mod vacuity;
 mod watch;
 
+pub use branching::{
+    Objective, Quotient, Rule, Solution, bisimilarity, satisfying, solve_game, trace_equivalence,
+};
 pub use decide::{Answer, Decision, Invariant, Job, decide};
 pub use reach::{Reached, parameters_answering, reach};
 pub use region::{Projection, Region, Valuation};

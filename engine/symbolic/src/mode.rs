@@ -96,6 +96,30 @@ impl Mode {
         Ok(Mode { discrete: discrete.clone(), dead, invariant, time, answers: OnceLock::new() })
     }
 
+    /// The mode in which time passes only through these points, which satisfy the invariant.
+    pub(crate) fn within(&self, points: &polytick_polyhedra::Union) -> Mode {
+        let cut = |cases: &Cases| {
+            let parts =
+                points.pieces().iter().flat_map(|piece| cases.iter().filter_map(|case| piece.meet(case)));
+            parts.map(|part| part.constraints()).collect()
+        };
+        let time = self.time.as_ref().map(|time| Time {
+            velocity: time.velocity.clone(),
+            calm: time.calm.as_ref().map(cut),
+            urgent: cut(&time.urgent),
+            from: time.from.clone(),
+            to: time.to.clone(),
+        });
+        let invariant = points.pieces().iter().map(Polyhedron::constraints).collect();
+        Mode {
+            discrete: self.discrete.clone(),
+            dead: self.dead.clone(),
+            invariant,
+            time,
+            answers: OnceLock::new(),
+        }
+    }
+
     /// The convex pieces that time can pass through.
     pub(crate) fn passages(&self) -> &Cases {
         self.time.as_ref().and_then(|time| time.calm.as_ref()).unwrap_or(&self.invariant)

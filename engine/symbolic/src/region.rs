@@ -6,7 +6,7 @@ use polytick_ir::{Num, State, Term, Value, VarId};
 use polytick_polyhedra::{Polyhedron, Union};
 
 use crate::flow::Reached;
-use crate::jumps::BranchKind;
+use crate::jumps::{Branch, BranchKind};
 use crate::linear::Lineariser;
 use crate::slots::{Discrete, typed};
 use crate::{Direction, Failure, Space};
@@ -45,6 +45,10 @@ impl Region {
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = (&Discrete, &Union)> {
         self.parts.iter()
+    }
+
+    pub(crate) fn part(&self, discrete: &Discrete) -> Option<&Union> {
+        self.parts.get(discrete)
     }
 
     pub(crate) fn sets(&self) -> impl Iterator<Item = (Discrete, Polyhedron)> {
@@ -171,6 +175,16 @@ impl Space<'_> {
 
     /// The states that one well-defined discrete step joins to a region.
     pub fn after_jump(&self, region: &Region, direction: Direction) -> Result<Region, Failure> {
+        self.after_jump_by(region, direction, &|_| true)
+    }
+
+    /// The same, by some of the steps.
+    pub(crate) fn after_jump_by(
+        &self,
+        region: &Region,
+        direction: Direction,
+        counts: &dyn Fn(&Branch) -> bool,
+    ) -> Result<Region, Failure> {
         self.map(&self.admissible(region)?, |discrete, set, result| {
             let steps = match direction {
                 Direction::Backward => self.branches_into(discrete)?,
@@ -180,7 +194,9 @@ impl Space<'_> {
                     .map(|branch| (branch.target(discrete).into(), branch))
                     .collect(),
             };
-            for (other, branch) in steps.into_iter().filter(|(_, branch)| branch.kind == BranchKind::Step) {
+            for (other, branch) in
+                steps.into_iter().filter(|(_, branch)| branch.kind == BranchKind::Step && counts(branch))
+            {
                 let mode = self.mode(&other)?;
                 let images = mode.invariant.iter().filter_map(|case| match direction {
                     Direction::Forward => set.image(&self.jump_into(&branch, &mode), case),

@@ -11,7 +11,7 @@ use polytick_ir::{
 };
 
 use crate::judge::{refused, states};
-use crate::{Duty, duties, remark};
+use crate::{Duty, duties, remark, with_atoms};
 
 /// An instance of a system, in which its states are lists of numbers.
 pub(crate) struct Scalars<'a> {
@@ -28,16 +28,8 @@ impl<'a> Scalars<'a> {
         states: impl Iterator<Item = &'s State>,
     ) -> Result<Scalars<'a>, Remark> {
         let room = states.flat_map(|state| &state.values).map(longest_list).max().unwrap_or(0);
-        let asked = system.properties.iter().flat_map(|property| {
-            let stand_in = |atom: &Checked| polytick_ir::Property {
-                claim: polytick_ir::Claim::Reachable(atom.clone()),
-                ..property.clone()
-            };
-            property.atoms().into_iter().map(stand_in).collect::<Vec<_>>()
-        });
         let instance =
-            Instance::new(&System { properties: asked.collect(), ..system.clone() }, room + 1, &|| true);
-        let instance = instance.map_err(|why| remark(why.to_string()))?;
+            Instance::new(&with_atoms(system), room + 1, &|| true).map_err(|why| remark(why.to_string()))?;
         let duties = duties(system, &instance)?;
         let mut terms: Vec<_> = duties.iter().map(|duty| duty.enabled).collect();
         terms.extend(instance.variables.iter().map(|variable| variable.term.within_type()));

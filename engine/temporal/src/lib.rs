@@ -20,7 +20,7 @@ pub use automaton::{Automaton, Edge, components};
 pub use fairness::{Duty, duties};
 pub use judge::refutes;
 pub use tableau::translate;
-pub use task::{Answer, Candidate, Task, Time};
+pub use task::{Answer, Candidate, Task, Time, with_atoms};
 pub use word::{Position, Word};
 
 use polytick_ir::{Remark, Span};

@@ -1,12 +1,26 @@
 //! What an engine is asked about a formula, and how its findings become a trace.
 
 use polytick_ir::{
-    Action, Claim, Formula, Interpreter, Logic, Ltl, Operator, Property, Remark, State, System, Term, Tick,
-    Trace,
+    Action, Checked, Claim, Formula, Interpreter, Logic, Ltl, Operator, Property, Remark, State, System,
+    Term, Tick, Trace,
 };
 
 use crate::deadlines::observed;
 use crate::{Automaton, refutes, remark, translate};
+
+/// The system with a [`Claim::Reachable`] for each atom in place of each temporal property, which no
+/// instance takes.
+pub fn with_atoms(system: &System) -> System {
+    let stand_ins = |property: &Property| match property.claim {
+        Claim::Temporal(_) => {
+            let stand_in =
+                |atom: &Checked| Property { claim: Claim::Reachable(atom.clone()), ..property.clone() };
+            property.atoms().into_iter().map(stand_in).collect()
+        }
+        _ => vec![property.clone()],
+    };
+    System { properties: system.properties.iter().flat_map(stand_ins).collect(), ..system.clone() }
+}
 
 /// How an engine follows time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,10 +96,8 @@ impl Task {
         Task::validate(&model, property)?;
         let (mut system, negation, negated) = observed(&model, ltl, *root, false, time);
         let automaton = translate(&negation, negated, keep_going)?;
-        let stand_in = |atom: &polytick_ir::Checked| Property {
-            claim: Claim::Reachable(atom.clone()),
-            ..property.clone()
-        };
+        let stand_in =
+            |atom: &Checked| Property { claim: Claim::Reachable(atom.clone()), ..property.clone() };
         system.properties = negation.atoms().iter().map(stand_in).collect();
         Ok(Task {
             observer: (system.components.len() > model.components.len()).then_some(model.components.len()),

@@ -29,10 +29,11 @@ pub use polytick_prover::{Case, Closure, LemmaScore, OpenCase, Origin};
 pub use polytick_search::{Budget, Exhausted, Progress};
 pub use polytick_solver::Theory;
 pub use polytick_symbolic::Invariant;
+pub use polytick_temporal::with_atoms;
 pub use probe::single_start;
 pub use reach::picture::{Picture, Shape, Target, picture};
 pub use reach::{Query, Reach, reach};
-pub use report::{Outcome, Report, Stats, Verdict};
+pub use report::{Outcome, Report, Satisfaction, Stats, Verdict};
 pub use script::{Printed, Transcript, check_with_script};
 pub use settings::{Engine, Settings};
 

@@ -60,6 +60,17 @@ pub struct Outcome {
     pub lemmas: Vec<String>,
     /// Where induction stopped.
     pub open_case: Option<OpenCase>,
+    /// Where a `mu` or `control` property holds.
+    pub satisfaction: Option<Satisfaction>,
+}
+
+/// A set of states is a list of convex conditions, of which one holds.
+#[derive(Clone, Debug)]
+pub struct Satisfaction {
+    /// The states that satisfy the formula, or from which the controller wins.
+    pub region: Vec<String>,
+    /// Each transition that the controller takes, with the states in which it does.
+    pub strategy: Vec<(String, Vec<String>)>,
 }
 
 impl Outcome {
@@ -78,6 +89,7 @@ impl Outcome {
             obligations: None,
             lemmas: Vec::new(),
             open_case: None,
+            satisfaction: None,
         }
     }
 

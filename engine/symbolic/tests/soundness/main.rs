@@ -5,6 +5,7 @@
 
 mod known;
 mod operators;
+mod quotients;
 mod support;
 mod verdicts;
 mod walk;

@@ -11,6 +11,7 @@ use polytick_ir::script::Script;
 use polytick_ir::{Claim, Property, Remark, Role, Span, Syntax, System};
 use polytick_symbolic::Failure;
 
+pub(crate) use self::symbolic::lines;
 pub(crate) use self::symbolic::{may_fault, size_of};
 use crate::allowance::Allowance;
 use crate::{Engine, Report, Settings, Transcript, script};

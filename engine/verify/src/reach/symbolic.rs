@@ -1,8 +1,8 @@
 //! The reachable set as a region.
 
-use polytick_ir::{Dynamics, Instance, Law, Remark, System};
+use polytick_ir::{Dynamics, Instance, Law, Remark, Syntax, System, VarId};
 use polytick_search::Crew;
-use polytick_symbolic::{Direction, Failure, Keep, Projection, Reached, Space, reach};
+use polytick_symbolic::{Direction, Failure, Keep, Projection, Reached, Region, Space, reach};
 
 use super::{ALLOWANCE, Query, Reach, parameter_names};
 use crate::allowance::explain;
@@ -91,13 +91,23 @@ fn project(space: &Space, reached: &Reached, query: &Query) -> Result<Option<Vec
         // A search that the budget ended at the last moment has lost its region.
         return if reached.region.is_empty() { space.guarded(|| Ok(None)) } else { Ok(None) };
     }
+    lines(space, &reached.region, &onto, query.syntax).map(Some)
+}
+
+/// What a region says about some variables, as one condition for each convex piece.
+pub(crate) fn lines(
+    space: &Space,
+    region: &Region,
+    onto: &[VarId],
+    syntax: Syntax,
+) -> Result<Vec<String>, Failure> {
     let instance = space.instance();
     let mut lines = Vec::new();
-    for (values, pieces) in space.project(&reached.region, &onto)?.rows {
+    for (values, pieces) in space.project(region, onto)?.rows {
         let alone = |piece| Projection { rows: vec![(values.clone(), vec![piece])] }.condition(instance);
-        lines.extend(pieces.into_iter().map(|piece| instance.show_in(alone(piece), query.syntax)));
+        lines.extend(pieces.into_iter().map(|piece| instance.show_in(alone(piece), syntax)));
     }
-    Ok(Some(lines))
+    Ok(lines)
 }
 
 /// The size of a set, or of what was stored before its search was cut short.

@@ -1,5 +1,6 @@
 //! Temporal properties are decided one by one; the portfolio then takes the others, and `well_defined`.
 
+mod branching;
 mod explicit;
 mod regions;
 
@@ -91,8 +92,9 @@ fn decide(
             refuse("only regions decide `mu` and `control` properties")
         }
         _ if enumerates(settings) => explicit::decide(system, property, settings, budget),
+        Engine::Regions if !is_linear => branching::decide(system, property, logic, budget),
+        _ if !is_linear => branching::decide(system, property, logic, &REGIONS.of(budget)),
         Engine::Regions => regions::decide(system, property, settings, budget),
-        _ if !is_linear => regions::decide(system, property, settings, &REGIONS.of(budget)),
         _ if is_finite => explicit::decide(system, property, settings, budget),
         _ => {
             let exact = regions::decide(system, property, settings, &REGIONS.of(budget))?;

@@ -1,0 +1,58 @@
+//! Questions about the tree of runs: the mu-calculus, games, and the quotients that closures give.
+//!
+//! All of them work within a universe that no step leaves, so that complements are finite.
+
+mod closures;
+mod games;
+mod mu;
+
+pub use closures::{Quotient, bisimilarity, trace_equivalence};
+pub use games::{Objective, Rule, Solution, solve_game};
+pub use mu::satisfying;
+
+use ahash::AHashSet;
+use polytick_polyhedra::Polyhedron;
+
+use crate::jumps::BranchKind;
+use crate::{Direction, Failure, Region, Space};
+
+impl Space<'_> {
+    /// All states that satisfy the invariants, of the discrete states that steps lead to from the initial
+    /// ones when the reals may be anything.
+    pub fn universe(&self) -> Result<Region, Failure> {
+        if self.instance.positive_dwell {
+            return Err(Failure::unsupported("regions do not say whether a state must still dwell"));
+        }
+        let (mut universe, mut seen, mut fresh) = (Region::default(), AHashSet::new(), self.initial()?);
+        while !fresh.is_empty() {
+            let mut anywhere = Region::default();
+            for (discrete, _) in fresh.parts().filter(|(discrete, _)| seen.insert((*discrete).clone())) {
+                if self.guarded(|| self.branches(discrete))?.iter().any(|it| it.kind == BranchKind::Outgrows)
+                {
+                    return Err(Failure::unsupported(
+                        "a sequence may grow past the room that regions have for it",
+                    ));
+                }
+                anywhere.insert(discrete.clone(), Polyhedron::universe(self.slots.dimensions.len()));
+            }
+            let typed =
+                polytick_ir::Term::all(self.instance.variables.iter().map(|it| it.term.within_type()));
+            let added = self.restrict(&self.admissible(&anywhere)?, typed)?;
+            fresh = self.after_jump(&added, Direction::Forward)?;
+            added.sets().for_each(|(discrete, set)| universe.insert(discrete, set));
+        }
+        Ok(universe)
+    }
+
+    /// The states of a universe from which one step leads into a region.
+    fn pre_within(&self, universe: &Region, region: &Region) -> Result<Region, Failure> {
+        let before = self.pre(region)?;
+        self.guarded(|| Ok(before.and(universe).simplified()))
+    }
+}
+
+impl Region {
+    fn simplified(&self) -> Region {
+        Region::of(self.parts().map(|(discrete, sets)| (discrete.clone(), sets.simplified())))
+    }
+}
