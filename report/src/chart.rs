@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 
 use crate::axis::{Axis, Scale, label};
 use crate::page::{PLOT_STYLE, Tone};
@@ -55,7 +55,7 @@ pub struct Chart {
 
 impl Chart {
     /// The chart as an `<svg>` element.
-    pub fn draw(&self) -> Markup {
+    pub fn draw(&self) -> Html {
         let admitted = |point: &&Point| self.x.1.admits(point.x) && self.y.1.admits(point.y);
         let points = || self.series.iter().flat_map(|series| &series.points);
         let (legend, top) =
@@ -95,7 +95,7 @@ impl Chart {
 }
 
 /// An `<svg>` element, [`WIDTH`] wide, whose heading takes the first 30 pixels.
-pub fn svg(title: &str, height: f64, content: Markup) -> Markup {
+pub fn svg(title: &str, height: f64, content: Html) -> Html {
     html! {
         svg.plot xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDTH) " " (height) }
             width=(WIDTH) height=(height) aria-label=(title) {
@@ -107,16 +107,16 @@ pub fn svg(title: &str, height: f64, content: Markup) -> Markup {
 }
 
 /// An element made by [`svg`] as the text of a file of its own.
-pub fn svg_file(plot: &Markup) -> String {
-    let style = html! { style { (PreEscaped(PLOT_STYLE)) } "\n" }.into_string();
+pub fn svg_file(plot: &Html) -> String {
+    let style = html! { style { (Html::from_already_escaped_const(PLOT_STYLE)) } "\n" }.into_string();
     // XML has no way to write most control characters.
     let is_forbidden =
         |c: char| (c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{fffe}' | '\u{ffff}');
-    plot.0.replace(is_forbidden, "\u{fffd}").replacen('>', &format!(">{style}"), 1) + "\n"
+    plot.clone().into_string().replace(is_forbidden, "\u{fffd}").replacen('>', &format!(">{style}"), 1) + "\n"
 }
 
 /// An element made by [`svg`], above a link that saves it as `name.svg`.
-pub fn figure(plot: &Markup, name: &str) -> Markup {
+pub fn figure(plot: &Html, name: &str) -> Html {
     let mut address = String::from("data:image/svg+xml,");
     for byte in svg_file(plot).bytes() {
         if matches!(byte, b' '..=b'~') && !matches!(byte, b'%' | b'#') {
@@ -129,7 +129,7 @@ pub fn figure(plot: &Markup, name: &str) -> Markup {
 }
 
 /// Coloured names in rows, the first with its baseline at `top`, and the first free pixel below.
-pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Tone)>, top: f64) -> (Markup, f64) {
+pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Tone)>, top: f64) -> (Html, f64) {
     let (mut x, mut y) = (ACROSS.0, top);
     let mut drawn = String::new();
     for (name, tone) in entries {
@@ -142,14 +142,14 @@ pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Tone)>, top: f64) 
             rect.dot.(tone.class()) x=(x) y=(y - 9.0) width="10" height="10" rx="2" {}
             text.name x=(x + 15.0) y=(y) { (name) }
         };
-        drawn += &entry.0;
+        drawn += &entry.into_string();
         x += width;
     }
-    (PreEscaped(drawn), y + 10.0)
+    (Html::from_already_escaped(drawn), y + 10.0)
 }
 
 /// The ticks and the name of `axis` below `bottom`, with grid lines up to `top`.
-pub fn horizontal_axis(axis: &Axis, name: &str, (bottom, top): (f64, f64)) -> Markup {
+pub fn horizontal_axis(axis: &Axis, name: &str, (bottom, top): (f64, f64)) -> Html {
     html! {
         @for tick in axis.ticks(10) {
             path.grid d={ "M" (axis.place(tick)) " " (top) "V" (bottom) } {}
@@ -160,7 +160,7 @@ pub fn horizontal_axis(axis: &Axis, name: &str, (bottom, top): (f64, f64)) -> Ma
 }
 
 /// The ticks and the name of `axis` on the left, with grid lines and a frame.
-pub fn vertical_axis(axis: &Axis, name: &str) -> Markup {
+pub fn vertical_axis(axis: &Axis, name: &str) -> Html {
     let (bottom, top) = axis.pixels;
     html! {
         rect.grid x=(ACROSS.0) y=(top) width=(ACROSS.1 - ACROSS.0) height=(bottom - top) {}

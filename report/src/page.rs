@@ -1,6 +1,6 @@
 //! The shell and the style that all pages share.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 /// The style of plots, which an SVG file carries too.
 pub(crate) const PLOT_STYLE: &str = include_str!("plot.css");
@@ -10,7 +10,7 @@ const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 /// A whole page. `style` and `script` are added as they are, so they must hold no user's text.
-pub fn page(title: &str, body: Markup, style: &'static str, script: &'static str) -> String {
+pub fn page(title: &str, body: Html, style: &'static str, script: &'static str) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,13 +20,13 @@ pub fn page(title: &str, body: Markup, style: &'static str, script: &'static str
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
                 title { (title) }
-                style { (PreEscaped(PLOT_STYLE)) (PreEscaped(include_str!("page.css"))) (PreEscaped(style)) }
+                style { (Html::from_already_escaped_const(PLOT_STYLE)) (Html::from_already_escaped_const(include_str!("page.css"))) (Html::from_already_escaped_const(style)) }
             }
             body {
                 h1 { (title) }
                 main { (body) }
                 footer { "polytick " (env!("CARGO_PKG_VERSION")) }
-                script type="module" { (PreEscaped(script)) }
+                script type="module" { (Html::from_already_escaped_const(script)) }
             }
         }
     };
@@ -63,6 +63,6 @@ impl Tone {
 }
 
 /// A word on a coloured ground, such as a verdict.
-pub fn badge(text: &str, tone: Tone) -> Markup {
+pub fn badge(text: &str, tone: Tone) -> Html {
     html! { span.badge.(tone.class()) { (text) } }
 }

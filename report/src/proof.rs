@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::chart::{CHARACTER, WIDTH, shortened, svg};
 use crate::page::{Tone, badge};
@@ -53,7 +53,7 @@ fn position(lemmas: &[Lemma], name: &str) -> Option<usize> {
 }
 
 /// A grid with a dot wherever the proof of the row's lemma uses the column's.
-pub(crate) fn plot(lemmas: &[Lemma]) -> Markup {
+pub(crate) fn plot(lemmas: &[Lemma]) -> Html {
     let longest = lemmas.iter().map(|lemma| lemma.name.chars().count()).max().unwrap_or(0);
     let room = CHARACTER * longest.min(24) as f64;
     let (left, top) = (room + 24.0, room * 0.72 + 66.0);
@@ -85,7 +85,7 @@ pub(crate) fn plot(lemmas: &[Lemma]) -> Markup {
 }
 
 /// The lemmas with their cases. Only the first is unfolded.
-pub(crate) fn tree(lemmas: &[Lemma]) -> Markup {
+pub(crate) fn tree(lemmas: &[Lemma]) -> Html {
     let uses = dependencies(lemmas);
     let others = |at: usize, is_linked: &dyn Fn(usize) -> bool| -> Vec<String> {
         let linked = (0..lemmas.len()).filter(|other| *other != at && is_linked(*other));
@@ -109,7 +109,7 @@ pub(crate) fn tree(lemmas: &[Lemma]) -> Markup {
     }
 }
 
-fn cases(all: &[Case], lemmas: &[Lemma]) -> Markup {
+fn cases(all: &[Case], lemmas: &[Lemma]) -> Html {
     html! {
         @for case in all {
             @let line = html! {
@@ -125,7 +125,7 @@ fn cases(all: &[Case], lemmas: &[Lemma]) -> Markup {
 }
 
 /// The names after `lead`, each leading to its lemma; nothing if there are none.
-fn links(lead: &str, names: &[String], lemmas: &[Lemma]) -> Markup {
+fn links(lead: &str, names: &[String], lemmas: &[Lemma]) -> Html {
     html! {
         @for (number, name) in names.iter().enumerate() {
             @if number == 0 { (lead) } @else { ", " }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::axis::{Axis, Scale};
 use crate::chart::{ACROSS, WIDTH, horizontal_axis, legend, polyline, shortened, svg, vertical_axis};
@@ -58,7 +58,7 @@ impl Target<'_> {
 
 impl Regions<'_> {
     /// The `<svg>` element with all the targets, and the notes below them.
-    pub fn draw(&self) -> Markup {
+    pub fn draw(&self) -> Html {
         self.plot(&self.heading(), &self.targets, self.notes)
     }
 
@@ -92,7 +92,7 @@ impl Regions<'_> {
         page(&format!("{}: {} against {}", self.model, self.axes[1], self.axes[0]), body, STYLE, "")
     }
 
-    fn finding(&self, target: &Target) -> Markup {
+    fn finding(&self, target: &Target) -> Html {
         let kind = if target.is_goal { "goal" } else { "bad" };
         match (target.reached.is_empty(), self.is_whole) {
             (false, _) if self.is_relaxed => badge(&format!("a {kind} state may be reachable"), Tone::Unsure),
@@ -105,7 +105,7 @@ impl Regions<'_> {
         }
     }
 
-    fn plot(&self, title: &str, targets: &[Target], notes: &[String]) -> Markup {
+    fn plot(&self, title: &str, targets: &[Target], notes: &[String]) -> Html {
         let colour = |position: usize| Tone::Series(COLOURS[position % COLOURS.len()]);
         let names =
             self.reachable.iter().map(|(name, _)| if name.is_empty() { "reachable" } else { name.as_str() });
@@ -169,7 +169,7 @@ fn layer(
     (x, y): (&Axis, &Axis),
     fill: &str,
     width: f64,
-) -> Markup {
+) -> Html {
     let (mut paths, mut drawn) = ([const { String::new() }; 3], HashSet::new());
     for shape in shapes.iter().filter(|shape| !shape.is_empty()) {
         let data = polyline(shape.iter().map(|corner| (x.place(corner[0]), y.place(corner[1])))) + "Z";

@@ -1,6 +1,6 @@
 //! The page of one check, proof or simulation.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use serde_json::json;
 
 use crate::chart::{WIDTH, figure, shortened, svg, svg_file};
@@ -70,7 +70,7 @@ impl Results {
         svg_file(&plot.unwrap_or_else(|| self.verdict_plot()))
     }
 
-    fn verdict_plot(&self) -> Markup {
+    fn verdict_plot(&self) -> Html {
         let baseline = |row: usize| 48.0 + 20.0 * row as f64;
         let content = html! {
             @for (row, verdict) in self.verdicts.iter().enumerate() {
@@ -83,7 +83,7 @@ impl Results {
         svg(&self.title, baseline(self.verdicts.len()), content)
     }
 
-    fn summary(&self) -> Markup {
+    fn summary(&self) -> Html {
         html! {
             section #summary {
                 @if !self.verdicts.is_empty() {
@@ -114,7 +114,7 @@ impl Results {
 }
 
 /// The plots of a run, beside the frame that `results.js` fills with the rows in view.
-fn stepper(run: &Run, number: usize) -> Markup {
+fn stepper(run: &Run, number: usize) -> Html {
     let plots = run.plots();
     let figure = |at: usize| figure(&plots[at], &format!("run-{}-{}", number + 1, at + 1));
     html! {
@@ -153,7 +153,7 @@ fn stepper(run: &Run, number: usize) -> Markup {
 }
 
 /// The `Run` of `results.js`.
-fn data(run: &Run) -> Markup {
+fn data(run: &Run) -> Html {
     let across = run.across();
     let steps: Vec<_> =
         run.steps.iter().map(|step| (across.place(step.at), &step.time, &step.action)).collect();
@@ -167,5 +167,5 @@ fn data(run: &Run) -> Markup {
     let text =
         serde_json::to_string(&(steps, variables, findings)).expect("lists of texts and numbers are JSON");
     // Only `<` could end the element, and it occurs only in strings.
-    PreEscaped(text.replace('<', "\\u003c"))
+    Html::from_already_escaped(text.replace('<', "\\u003c"))
 }

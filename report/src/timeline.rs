@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::axis::{Axis, Scale, extent, label};
 use crate::chart::{ACROSS, CHARACTER, legend, polyline, shortened, svg, vertical_axis};
@@ -39,7 +39,7 @@ impl Band {
 
 impl Run {
     /// The plots of all variables. The first starts with those that the findings rest on.
-    pub fn plots(&self) -> Vec<Markup> {
+    pub fn plots(&self) -> Vec<Html> {
         let mut plots = vec![Vec::new()];
         let mut height = 0.0;
         for band in self.bands() {
@@ -88,7 +88,7 @@ impl Run {
         bands
     }
 
-    fn plot(&self, bands: &[Band]) -> Markup {
+    fn plot(&self, bands: &[Band]) -> Html {
         let across = self.across();
         let top = 44.0 + 15.0 * self.findings.len() as f64;
         let mut bottom = top;
@@ -125,7 +125,7 @@ impl Run {
     }
 
     /// The curves of a band below `top`, and the first free pixel below them.
-    fn panel(&self, band: &Band, across: &Axis, top: f64) -> (Markup, f64) {
+    fn panel(&self, band: &Band, across: &Axis, top: f64) -> (Html, f64) {
         let members = || band.members.iter().enumerate().map(|(number, at)| (*at, Tone::Series(number)));
         let mut named: Vec<_> = members().collect();
         if named.len() > MOST_NAMES {
@@ -164,7 +164,7 @@ impl Run {
         (markup, up.pixels.0 + 2.0)
     }
 
-    fn lane(&self, position: usize, across: &Axis, top: f64) -> Markup {
+    fn lane(&self, position: usize, across: &Axis, top: f64) -> Html {
         let variable = &self.variables[position];
         let cells = thin::cells(self, variable, across);
         // A value has the same colour in every lane of its family.
@@ -203,7 +203,7 @@ impl Run {
     }
 
     /// A mark for each instant with transitions, or for each few pixels where they crowd.
-    fn transitions(&self, across: &Axis, top: f64, bottom: f64) -> Markup {
+    fn transitions(&self, across: &Axis, top: f64, bottom: f64) -> Html {
         let steps = self.steps.iter().filter(|step| step.is_discrete);
         let steps: Vec<_> = steps.map(|step| (across.place(step.at), step.action.as_str())).collect();
         let marks: Vec<_> = steps.chunk_by(|a, b| (a.0 / 3.0).floor() == (b.0 / 3.0).floor()).collect();
@@ -222,7 +222,7 @@ impl Run {
 }
 
 /// A line through the plot at `x`, with the finding's words on its roomier side.
-fn flag(finding: &Finding, x: f64, baseline: f64, bottom: f64) -> Markup {
+fn flag(finding: &Finding, x: f64, baseline: f64, bottom: f64) -> Html {
     let (shift, anchor) = if x > (ACROSS.0 + ACROSS.1) / 2.0 { (-6.0, "end") } else { (6.0, "start") };
     html! {
         g.finding.(finding.tone.class()) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::Markup;
+use maud::Html;
 use polytick_report::axis::{Scale, label};
 use polytick_report::chart::{Chart, Point, Series};
 use polytick_report::page::Tone;
@@ -82,7 +82,7 @@ fn curves(lines: &[(String, Vec<&Repeats>)], name: &str, unit: &str, measure: Me
 }
 
 /// The jobs that left no property unknown, from the quickest on, by command, engine and threads.
-pub(super) fn cactus(records: &[Record]) -> Option<Markup> {
+pub(super) fn cactus(records: &[Record]) -> Option<Html> {
     let is_decided = |record: &Record| {
         !record.results.is_empty() && record.results.iter().all(|result| result.verdict != "unknown")
     };

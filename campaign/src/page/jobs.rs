@@ -1,6 +1,6 @@
 //! The table of jobs. It is sent as data, of which `page.js` shows one page at a time.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use super::{measured, mebibytes, states, tone};
@@ -13,7 +13,7 @@ const TRACE_ROOM: usize = 4_000_000;
 const MOST_STEPS: usize = 100;
 const LONGEST_TEXT: usize = 2000;
 
-pub(super) fn section(records: &[Record]) -> Markup {
+pub(super) fn section(records: &[Record]) -> Html {
     let results = records.iter().flat_map(|record| &record.results);
     let room = TRACE_ROOM / results.filter(|result| result.details.contains_key("trace")).count().max(1);
     let jobs: Vec<_> = records.iter().map(|record| job(record, room).to_string()).collect();
@@ -33,7 +33,7 @@ pub(super) fn section(records: &[Record]) -> Markup {
             }
         }
         dialog #job { form method="dialog" { button { "Close" } } #details {} }
-        script #data type="application/json" { (PreEscaped(data)) }
+        script #data type="application/json" { (Html::from_already_escaped(data)) }
     }
 }
 

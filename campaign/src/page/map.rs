@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
-use maud::{Markup, html};
+use maud::{Html, html};
 use polytick_report::chart::{ACROSS, legend, shortened, svg};
 
 use super::sweep::{Repeats, Sweep};
@@ -64,7 +64,7 @@ fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> f64 {
 }
 
 /// The name with the most values runs across, and each choice of the others is a row.
-fn map(sweep: &Sweep, property: &str) -> Markup {
+fn map(sweep: &Sweep, property: &str) -> Html {
     let choices = sweep.names.iter().rev().map(|name| (*name, sweep.values(name)));
     let (across, columns) = choices.max_by_key(|(_, values)| values.len()).unwrap_or_default();
     let column_of: HashMap<_, _> = columns.iter().enumerate().map(|(n, value)| (*value, n as f64)).collect();
@@ -127,7 +127,7 @@ fn map(sweep: &Sweep, property: &str) -> Markup {
 }
 
 /// Marks an unmet expectation.
-fn frame(x: f64, y: f64, width: f64, height: f64) -> Markup {
+fn frame(x: f64, y: f64, width: f64, height: f64) -> Html {
     let line = (width.min(height) / 4.0).min(2.5);
     html! { rect x=(x) y=(y) width=(width) height=(height) stroke-width=(line) style="fill:none;stroke:var(--ink)" {} }
 }

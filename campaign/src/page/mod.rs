@@ -8,7 +8,7 @@ mod sweep;
 
 use std::collections::HashSet;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use polytick_report::chart::svg_file;
 use polytick_report::page::{Tone, page};
 
@@ -20,7 +20,7 @@ const OPEN_SWEEPS: usize = 6;
 const LONGEST_STEM: usize = 100;
 
 /// An `<svg>` element, and what tells it from the other plots of its sweep.
-type Plot = (String, Markup);
+type Plot = (String, Html);
 
 /// A page that needs no other file. `#job-N` in its address opens the Nth of `records`, counted from 1.
 pub fn html_report(title: &str, records: &[Record]) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use polytick_report::page::{Tone, badge};
 
 use super::{link, tone};
@@ -11,7 +11,7 @@ use crate::{Ending, Record};
 /// The table of jobs has the rest.
 const MOST_LISTED: usize = 20;
 
-pub(super) fn section(records: &[Record]) -> Markup {
+pub(super) fn section(records: &[Record]) -> Html {
     let numbered = || records.iter().enumerate();
     let unmet: Vec<_> = numbered()
         .flat_map(|(index, record)| record.unmet().map(move |unmet| (index, record, unmet)))
@@ -67,7 +67,7 @@ pub(super) fn section(records: &[Record]) -> Markup {
     }
 }
 
-fn word(text: &str) -> Markup {
+fn word(text: &str) -> Html {
     badge(text, tone(text))
 }
 
@@ -76,7 +76,7 @@ fn first_line(record: &Record) -> String {
     line.unwrap_or_default().chars().take(200).collect()
 }
 
-fn rest(count: usize, filter: &str) -> Markup {
+fn rest(count: usize, filter: &str) -> Html {
     html! {
         @if count > MOST_LISTED {
             p.faint { "And " (count - MOST_LISTED) " more: filter " a href="#jobs" { "the jobs" } " by " (filter) "." }
@@ -84,7 +84,7 @@ fn rest(count: usize, filter: &str) -> Markup {
     }
 }
 
-fn tally(words: impl Iterator<Item = String>) -> Markup {
+fn tally(words: impl Iterator<Item = String>) -> Html {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     words.for_each(|word| *counts.entry(word).or_default() += 1);
     html! { @for (word, count) in counts { " " (badge(&format!("{count} {word}"), tone(&word))) } }

@@ -78,7 +78,7 @@ impl Visited {
             let wanted = count - prober.credit + RESERVATION;
             let within_limit =
                 |claimed: usize| Some(claimed + wanted).filter(|total| *total <= self.slots / 4 * 3);
-            if self.claimed.fetch_update(Relaxed, Relaxed, within_limit).is_err() {
+            if self.claimed.try_update(Relaxed, Relaxed, within_limit).is_err() {
                 return false;
             }
             prober.credit += wanted;

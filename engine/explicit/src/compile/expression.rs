@@ -52,7 +52,12 @@ impl<'a, 'b> Emitter<'a, 'b> {
     }
 
     fn load(&mut self, address: Value, offset: i32) -> Value {
-        self.b.ins().load(I64, MemFlagsData::trusted().with_readonly().with_can_move(), address, offset)
+        self.b.ins().load(
+            I64,
+            MemFlagsData::trusted().with_readonly(true).with_can_move(true),
+            address,
+            offset,
+        )
     }
 
     /// A word of the current state.
