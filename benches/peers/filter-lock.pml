@@ -22,3 +22,8 @@ active [N] proctype P() {
   :: d_step { step[_pid] == CRITICAL -> level[_pid] = 0; step[_pid] = IDLE; inside-- }
   od
 }
+
+/* A process has at most one enabled transition, so SPIN's fairness to processes is fairness to transitions. */
+#ifdef SERVED
+ltl served { [] (step[0] == RAISE -> <> (step[0] == CRITICAL)) }
+#endif

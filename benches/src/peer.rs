@@ -21,9 +21,9 @@ pub struct Case {
 pub enum Answer {
     /// There is no violation in exactly this many states. The case must ask for `--json`.
     States(u64),
-    /// No forbidden state is reachable.
+    /// The property that the case names holds; with none, no forbidden state is reachable.
     Proved,
-    /// One is.
+    /// The opposite.
     Violated,
 }
 

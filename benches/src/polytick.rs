@@ -54,7 +54,9 @@ impl Polytick {
             }
             verdict => {
                 let verdict = verdict.to_string();
-                best.output.lines().any(|line| line.contains("forbidden") && line.contains(&verdict))
+                let named = case.arguments.iter().skip_while(|argument| *argument != "--property").nth(1);
+                let property = named.and_then(|name| name.to_str()).unwrap_or("forbidden");
+                best.output.lines().any(|line| line.contains(property) && line.contains(&verdict))
             }
         };
         ensure!(agrees, "{}: the peer's answer is `{answer}`, and polytick's\n{}", case.name, best.output);

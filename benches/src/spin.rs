@@ -1,5 +1,6 @@
 //! SPIN at its best: an optimised verifier for safety alone, with a hash table and a stack that fit,
-//! searching depth first or breadth first, whichever is faster. Compiling it is not timed.
+//! searching depth first or breadth first, whichever is faster. Compiling it is not timed. Liveness needs
+//! its nested depth-first search, with weak fairness.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,10 +12,11 @@ use anyhow::{Context, Result, ensure};
 use crate::measure::prepare;
 use crate::{Answer, Case, Measurement, Peer, PeerRun, root};
 
-const COMPILER_OPTIONS: [&str; 5] = ["-w", "-O3", "-DSAFETY", "-DNOREDUCE", "-DNOBOUNDCHECK"];
-/// The name of a search order, and the compiler's option for it.
-type Order = (&'static str, Option<&'static str>);
-const ORDERS: [Order; 2] = [("DFS", None), ("BFS", Some("-DBFS"))];
+const COMPILER_OPTIONS: [&str; 4] = ["-w", "-O3", "-DNOREDUCE", "-DNOBOUNDCHECK"];
+/// The name of a search order, the compiler's options for it, and the verifier's.
+type Order = (&'static str, &'static [&'static str], &'static [&'static str]);
+const ORDERS: [Order; 2] = [("DFS", &["-DSAFETY"], &[]), ("BFS", &["-DSAFETY", "-DBFS"], &[])];
+const FAIR_CYCLES: Order = ("-a -f", &["-DNFAIR=3"], &["-a", "-f"]);
 /// The depth limit starts at SPIN's default, and doubles until the search fits.
 const FIRST_DEPTH: u64 = 10_000;
 
@@ -54,8 +56,15 @@ const INSTANCES: [Instance; 4] = [
     },
 ];
 
+/// For the formula `served`. The states are those of SPIN's product.
+const LIVENESS_INSTANCES: [Instance; 2] = [
+    Instance { name: "filter-lock-4-served", model: "filter-lock", processes: 4, before: None, states: 263_585 },
+    Instance { name: "filter-lock-5-served", model: "filter-lock", processes: 5, before: None, states: 20_000_000 },
+];
+
 /// SPIN, and the C compiler that it needs.
 pub struct Spin {
+    is_liveness: bool,
     spin: PathBuf,
     compiler: PathBuf,
     /// For each model that has been run, the orders that are still worth trying, the faster first.
@@ -66,13 +75,23 @@ impl Spin {
     /// Finds both on `PATH`.
     pub fn find() -> Result<Spin> {
         let find = |name| which::which(name).with_context(|| format!("`{name}` is not on PATH"));
-        Ok(Spin { spin: find("spin")?, compiler: find("gcc")?, orders: HashMap::new() })
+        Ok(Spin { is_liveness: false, spin: find("spin")?, compiler: find("gcc")?, orders: HashMap::new() })
+    }
+
+    /// The same, to be asked for liveness under weak fairness.
+    pub fn on_liveness(self) -> Spin {
+        Spin { is_liveness: true, ..self }
+    }
+
+    fn instances(&self) -> &'static [Instance] {
+        if self.is_liveness { &LIVENESS_INSTANCES } else { &INSTANCES }
     }
 
     fn generate(&self, instance: &Instance, folder: &Path) -> Result<()> {
         let mut spin = Command::new(&self.spin);
         spin.current_dir(folder).arg(format!("-DN={}", instance.processes));
         spin.args(instance.before.map(|before| format!("-DBOUND={before}")));
+        spin.args(self.is_liveness.then_some("-DSERVED"));
         prepare(spin.arg("-a").arg(root().join(format!("benches/peers/{}.pml", instance.model)))).map(drop)
     }
 
@@ -81,18 +100,18 @@ impl Spin {
         &self,
         instance: &Instance,
         folder: &Path,
-        (order, flag): Order,
+        (order, flags, search): Order,
         patience: Duration,
     ) -> Result<Option<PeerRun>> {
         let mut compiler = Command::new(&self.compiler);
-        prepare(compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flag).args(["-o", "pan", "pan.c"]))?;
+        prepare(compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flags).args(["-o", "pan", "pan.c"]))?;
         let width = format!("-w{}", instance.states.next_power_of_two().ilog2());
         let mut depth = FIRST_DEPTH;
         loop {
             // `-b` ends a search as soon as it meets the depth limit; `-n` leaves out the list of dead code.
             let limit = format!("-m{depth}");
             let mut pan = Command::new(folder.join("pan"));
-            pan.current_dir(folder).args([&width, &limit, "-b", "-n"]);
+            pan.current_dir(folder).args([&width, &limit, "-b", "-n"]).args(search);
             let Some(first) = Measurement::within(&mut pan, patience)? else { return Ok(None) };
             if first.output.contains("depth limit reached")
                 || first.output.contains("max search depth too small")
@@ -104,7 +123,8 @@ impl Spin {
             let states = stored_states(&measurement.output);
             let is_complete = measurement.output.contains("errors: 0") && states == Some(instance.states);
             ensure!(is_complete, "SPIN did not verify {} states:\n{}", instance.states, measurement.output);
-            let (options, answer) = (format!("{order} {width} {limit}"), Answer::States(instance.states));
+            let options = format!("{order} {width} {limit}");
+            let answer = if self.is_liveness { Answer::Proved } else { Answer::States(instance.states) };
             return Ok(Some(PeerRun { measurement, options, answer }));
         }
     }
@@ -118,17 +138,25 @@ impl Peer for Spin {
     fn cases(&self) -> Vec<Case> {
         let case = |Instance { name, model, processes, before, .. }: &Instance| {
             let bound = before.map_or(String::new(), |before| format!("--step 1 --before {before}"));
+            let question = match (self.is_liveness, *model) {
+                (true, _) => "--property served",
+                (false, "filter-lock") => "--property mutex --json",
+                (false, _) => "--json",
+            };
             let call = format!(
-                "check datasets/{model}.mhots --set N={processes} --engine explicit --no-reduce --json {bound}"
+                "check datasets/{model}.mhots --set N={processes} --engine explicit --no-reduce {question} {bound}"
             );
             Case { name, arguments: call.split_whitespace().map(Into::into).collect() }
         };
-        INSTANCES.iter().map(case).collect()
+        self.instances().iter().map(case).collect()
     }
 
     fn run(&mut self, position: usize) -> Result<PeerRun> {
-        let (instance, folder) = (&INSTANCES[position], tempfile::tempdir()?);
+        let (instance, folder) = (&self.instances()[position], tempfile::tempdir()?);
         self.generate(instance, folder.path())?;
+        if self.is_liveness {
+            return self.search(instance, folder.path(), FAIR_CYCLES, Duration::MAX)?.context("no search ended");
+        }
         let mut orders = self.orders.remove(instance.model).unwrap_or(ORDERS.into());
         let mut best =
             self.search(instance, folder.path(), orders[0], Duration::MAX)?.context("no search ended")?;

@@ -26,6 +26,7 @@ struct Arguments {
 #[derive(Clone, Copy, ValueEnum)]
 enum PeerName {
     Spin,
+    SpinLtl,
     Phaverlite,
     Spacer,
 }
@@ -37,6 +38,7 @@ fn main() -> Result<()> {
     let polytick = || arguments.polytick.as_deref().map_or_else(Polytick::build, Polytick::at);
     let mut peer: Box<dyn Peer> = match (arguments.peer, &arguments.corpus[..]) {
         (PeerName::Spin, _) => Box::new(Spin::find()?),
+        (PeerName::SpinLtl, _) => Box::new(Spin::find()?.on_liveness()),
         (PeerName::Phaverlite, [corpus]) => Box::new(PhaverLite::find(corpus)?),
         (PeerName::Phaverlite, _) => bail!("phaverlite needs one `--corpus DIR`"),
         (PeerName::Spacer, []) => bail!("spacer needs `--corpus DIR`"),

@@ -86,7 +86,7 @@ impl Field {
     }
 
     #[inline]
-    fn read(&self, state: &[u64]) -> u64 {
+    pub(crate) fn read(&self, state: &[u64]) -> u64 {
         (state[self.word] >> self.shift) & self.mask()
     }
 }

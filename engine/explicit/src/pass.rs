@@ -11,7 +11,7 @@ use crate::layout::Layout;
 use crate::program::{Program, Purpose};
 use crate::search::{Listener, MAX_ROOM};
 use crate::stepper::{Obstacle, Runner};
-use crate::vacuity::Coverage;
+use crate::vacuity::{Coverage, lock_warning};
 use crate::worker::{Notes, Orders, Pause, Worker};
 use crate::{Ending, Findings, Goal, Job, StepSize};
 
@@ -19,7 +19,7 @@ use crate::{Ending, Findings, Goal, Job, StepSize};
 const CHEAP_SEARCH: u64 = 100_000;
 
 /// After a complete search of more states than this, sequences get no more room.
-const COSTLY_SEARCH: u64 = 5_000_000;
+pub(crate) const COSTLY_SEARCH: u64 = 5_000_000;
 
 /// How many more states are searched for `well_defined` alone, where it is not worth the whole search.
 const WELL_DEFINED_STATES: u64 = 200_000;
@@ -30,6 +30,12 @@ const GRACE: Duration = Duration::from_millis(500);
 /// The most states to expand at once, and the most words that their successors may take.
 const MAX_BATCH: usize = 256;
 const MAX_BATCH_WORDS: usize = 1 << 18;
+
+/// How many states to expand at once.
+pub(crate) fn batch_size(program: &Program, layout: &Layout) -> usize {
+    let fan_out: usize = program.rules.iter().filter(|rule| rule.has_successor()).map(|rule| rule.ways()).sum();
+    (MAX_BATCH_WORDS / (fan_out * layout.width).max(1)).clamp(1, MAX_BATCH)
+}
 
 /// Why the exploration of levels ended early.
 enum Break {
@@ -94,8 +100,6 @@ impl<'a, 'l> Pass<'a, 'l> {
             warm_up: Some(job.warm_up),
             ..Orders::default()
         };
-        let fan_out: usize =
-            program.rules.iter().filter(|rule| rule.has_successor()).map(|rule| rule.ways()).sum();
         let ticks_branch =
             program.rules.iter().any(|rule| matches!(rule.purpose, Purpose::Tick { .. }) && rule.ways() > 1);
         let plan = Plan {
@@ -107,7 +111,7 @@ impl<'a, 'l> Pass<'a, 'l> {
             } else {
                 None
             },
-            batch: (MAX_BATCH_WORDS / (fan_out * runner.layout.width).max(1)).clamp(1, MAX_BATCH),
+            batch: batch_size(program, &runner.layout),
         };
         let notes = (0..job.crew.threads()).map(|_| Notes::new(&runner)).collect();
         let keep_history_until = if job.solutions > 1 { u64::MAX } else { 0 };
@@ -155,9 +159,12 @@ impl<'a, 'l> Pass<'a, 'l> {
             Err(Break::End(ending)) => ending,
             Err(Break::Outgrown | Break::NeedsHistory) => Ending::Answered,
         };
-        let coverage = Coverage { program, notes: &self.notes };
+        let has_held = |rule: usize| self.notes.iter().any(|notes| notes.stepper.has_held[rule]);
+        let coverage = Coverage { program, has_held: &has_held };
+        let any = |seen: fn(&Notes) -> bool| self.notes.iter().any(seen);
+        let lock = lock_warning(program, any(|notes| notes.deadlock.found), any(|notes| notes.timelock.found));
         findings.warnings.extend(
-            coverage.locks().filter(|_| self.orders.deadlock_free.or(self.orders.timelock_free).is_none()),
+            lock.filter(|_| self.orders.deadlock_free.or(self.orders.timelock_free).is_none()),
         );
         if findings.ending == Ending::Complete && !outgrown {
             let is_faulty = self

@@ -10,6 +10,10 @@ use crate::{Ending, Findings, Goal, Job};
 pub(crate) const FIRST_ROOM: usize = 4;
 pub(crate) const MAX_ROOM: usize = 256;
 
+pub(crate) fn more_room(room: usize) -> usize {
+    (room + room / 2).min(MAX_ROOM)
+}
+
 /// Called with the position of a property and its traces, as soon as it has all that it will get.
 pub type Listener<'a> = dyn FnMut(usize, &[Trace]) + 'a;
 
@@ -38,7 +42,7 @@ pub fn search(system: &System, job: &Job, listener: &mut Listener) -> Result<Fin
             break kept_short.filter(|_| matches!(findings.ending, Ending::Exhausted(_))).unwrap_or(findings);
         }
         kept_short = is_complete.then_some(findings).or(kept_short);
-        room = (room + room / 2).min(MAX_ROOM);
+        room = more_room(room);
     };
     for (position, goal) in goals.iter().enumerate() {
         if (1..job.solutions).contains(&goal.traces.len()) {

@@ -214,7 +214,7 @@ impl Stepper {
     }
 }
 
-fn pack(layout: &Layout, state: Vec<Value>, words: &mut Vec<u64>) -> Result<(), Obstacle> {
+pub(crate) fn pack(layout: &Layout, state: Vec<Value>, words: &mut Vec<u64>) -> Result<(), Obstacle> {
     if state.iter().filter_map(Value::as_number).any(|number| number.bits() > MAX_NUMBER_BITS) {
         let message = format!("a number has grown past {MAX_NUMBER_BITS} bits");
         return Err(Obstacle::Unsupported(Remark::new(Span::default(), message)));
@@ -230,11 +230,12 @@ fn is_wanted(program: &Program, rule: usize, interest: Interest, has_held: &[boo
             interest.goals[goal] || (interest.faults && !program.rules[rule].fault.is_false())
         }
         Purpose::Premise(_) | Purpose::Movement => !has_held[rule],
+        Purpose::Crossing => false,
     }
 }
 
 /// The positions of the bits that are set.
-fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

@@ -5,47 +5,26 @@ use std::collections::BTreeSet;
 use polytick_ir::{Num, Remark, Span};
 
 use crate::program::{Program, Purpose};
-use crate::worker::Notes;
 
 /// What the whole of a search has shown about the rules.
 pub(crate) struct Coverage<'a> {
     pub(crate) program: &'a Program<'a>,
-    pub(crate) notes: &'a [Notes],
+    /// Whether the guard of a rule has held.
+    pub(crate) has_held: &'a dyn Fn(usize) -> bool,
 }
 
 impl Coverage<'_> {
     fn purposes(&self, held: bool) -> impl Iterator<Item = &Purpose> {
-        let has_held = |rule: usize| self.notes.iter().any(|notes| notes.stepper.has_held[rule]);
         self.program
             .rules
             .iter()
             .enumerate()
-            .filter(move |(rule, _)| has_held(*rule) == held)
+            .filter(move |(rule, _)| (self.has_held)(*rule) == held)
             .map(|(_, rule)| &rule.purpose)
     }
 
     pub(crate) fn moved(&self) -> bool {
         self.purposes(true).any(|purpose| matches!(purpose, Purpose::Movement))
-    }
-
-    /// The locks that were confirmed, which holds however the search ended.
-    pub(crate) fn locks(&self) -> Option<Remark> {
-        let (kind, property) = if self.notes.iter().any(|notes| notes.deadlock.found) {
-            ("deadlock", "deadlock_free")
-        } else if self.notes.iter().any(|notes| notes.timelock.found) {
-            ("time lock", "timelock_free")
-        } else {
-            return None;
-        };
-        let also = if self.program.instance.timed && kind == "deadlock" {
-            ", which is also a time lock,"
-        } else {
-            ""
-        };
-        Some(Remark::new(
-            Span::default(),
-            format!("a {kind}{also} is reachable; `--property {property}` shows the way to it"),
-        ))
     }
 
     /// What never happened, for a search that was complete. `stuck_at` is the last time that was
@@ -98,3 +77,24 @@ impl Coverage<'_> {
         warnings
     }
 }
+
+    /// The locks that were confirmed, which holds however the search ended.
+    pub(crate) fn lock_warning(program: &Program, deadlock: bool, timelock: bool) -> Option<Remark> {
+        let (kind, property) = if deadlock {
+            ("deadlock", "deadlock_free")
+        } else if timelock {
+            ("time lock", "timelock_free")
+        } else {
+            return None;
+        };
+        let also = if program.instance.timed && kind == "deadlock" {
+            ", which is also a time lock,"
+        } else {
+            ""
+        };
+        Some(Remark::new(
+            Span::default(),
+            format!("a {kind}{also} is reachable; `--property {property}` shows the way to it"),
+        ))
+    }
+

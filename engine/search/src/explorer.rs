@@ -322,7 +322,7 @@ impl<'a> Explorer<'a> {
 }
 
 impl Plan {
-    fn includes(&self, time: &Num) -> bool {
+    pub(crate) fn includes(&self, time: &Num) -> bool {
         self.before.as_ref().is_none_or(|before| time < before)
     }
 }

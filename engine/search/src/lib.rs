@@ -1,14 +1,21 @@
-//! Work-stealing exploration, visited stores and budgets. Nothing here knows what a state means.
+//! Work-stealing exploration, visited stores, cycles and budgets. Nothing here knows what a state means.
 
 mod budget;
 mod crew;
+mod cycles;
 mod explorer;
+mod graph;
 mod history;
+mod marks;
+mod numbering;
 mod visited;
 mod words;
 
 pub use budget::{Budget, Exhausted, Progress};
 pub use crew::Crew;
 pub use explorer::{Expander, Explorer, Plan, Stop, Successors};
+pub use cycles::{Cycles, Knot};
+pub use graph::{Arrow, Fan, Graph, Links, Unfolder};
 pub use history::{History, Visit};
+pub use marks::{Acceptance, Marks};
 pub use visited::{MARK, Prober, Visited};

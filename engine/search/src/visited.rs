@@ -200,11 +200,16 @@ pub(crate) type Convert<'a> = dyn Fn(&[u64], &mut Vec<u64>) + Sync + 'a;
 /// Scaled from the hash's high bits, so that a larger table keeps the order and is filled in sequence.
 #[inline(always)]
 fn home(state: &[u64], slots: usize) -> usize {
+    ((u128::from(hash(state)) * slots as u128) >> 64) as usize
+}
+
+#[inline(always)]
+pub(crate) fn hash(state: &[u64]) -> u64 {
     let mix = |hash: u64, word: &u64| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
     };
-    ((u128::from(state.iter().fold(0, mix)) * slots as u128) >> 64) as usize
+    state.iter().fold(0, mix)
 }
 
 /// `None` if the slot is another state's; otherwise whether this call completed it.

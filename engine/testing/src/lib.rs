@@ -5,12 +5,14 @@
 mod analog;
 mod automata;
 mod expressions;
+mod lassos;
 mod linear;
 mod models;
 mod reference;
 
 pub use analog::random_analog_automata;
 pub use automata::random_automata;
+pub use lassos::satisfies;
 pub use linear::random_linear_model;
 pub use models::random_model;
 use polytick_frontends::{Request, load_mhots};

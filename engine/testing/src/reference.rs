@@ -75,7 +75,7 @@ impl Reference {
     }
 }
 
-fn initial_states(system: &System) -> Vec<State> {
+pub(crate) fn initial_states(system: &System) -> Vec<State> {
     let free = system.variables.iter().filter(|variable| variable.initial.is_none());
     let domain = |ty| Evaluator::new(&[], Num::ZERO).domain(ty).expect("a free variable is a finite scalar");
     let choices = combinations(&free.map(|variable| domain(variable.ty)).collect::<Vec<_>>());

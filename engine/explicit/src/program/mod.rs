@@ -13,6 +13,7 @@ use crate::StepSize;
 /// The most ways in which one rule can be taken.
 const MAX_WAYS: usize = 1 << 22;
 
+#[derive(Clone)]
 pub(crate) struct Program<'a> {
     pub(crate) system: &'a System,
     pub(crate) instance: Instance,
@@ -21,6 +22,8 @@ pub(crate) struct Program<'a> {
     pub(crate) initial: Vec<Vec<Value>>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) step: StepSize,
+    /// Each variable that can move, in the elapsed time and the choices of the tick rule.
+    pub(crate) curves: Vec<(VarId, Term)>,
     /// Only under [`StepSize::Max`].
     pub(crate) events: Option<Events>,
     /// Whether a grid stands in for some infinite choice other than a rate.
@@ -63,6 +66,8 @@ pub(crate) enum Purpose {
     Premise(usize),
     /// The guard says that a time step changes something. No successor.
     Movement,
+    /// The guard holds where an atom of a formula may change during a time step. No successor.
+    Crossing,
 }
 
 /// A transition that a rule takes where the condition holds.
@@ -76,6 +81,7 @@ pub(crate) struct MoveIf {
 }
 
 /// What decides the length of a maximal time step.
+#[derive(Clone)]
 pub(crate) struct Events {
     /// The local for the duration in the tick rule.
     pub(crate) duration: Local,
@@ -86,7 +92,7 @@ pub(crate) struct Events {
 }
 
 impl Rule {
-    fn watching(purpose: Purpose, guard: Term) -> Rule {
+    pub(crate) fn watching(purpose: Purpose, guard: Term) -> Rule {
         Rule {
             purpose,
             choices: Vec::new(),
@@ -165,11 +171,11 @@ impl<'a> Program<'a> {
         let initial = builder.initial_states()?;
         let mut rules = builder.discrete_rules()?;
         let on_grid = builder.on_grid;
-        let mut events = None;
+        let (mut events, mut curves) = (None, Vec::new());
         if instance.timed {
             let timing = builder.time_rules(step, &rules)?;
             rules.extend([timing.tick, timing.movement]);
-            events = timing.events;
+            (events, curves) = (timing.events, timing.curves);
         }
         if rules.iter().any(|rule| rule.ways() > MAX_WAYS) {
             return Err(InstanceError::unsupported(
@@ -192,6 +198,6 @@ impl<'a> Program<'a> {
             rules.push(Rule { fault: !defined, ..Rule::watching(Purpose::Goal(position), defined & answer) });
         }
         rules.append(&mut premises);
-        Ok(Program { system, instance, variables, initial, rules, step: step.clone(), events, on_grid })
+        Ok(Program { system, instance, variables, initial, rules, step: step.clone(), curves, events, on_grid })
     }
 }

@@ -1,7 +1,7 @@
 //! The rule for a sampled time step.
 
 use ahash::AHashMap;
-use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type};
+use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type, VarId};
 
 use super::{Builder, Events, Purpose, Rule};
 use crate::StepSize;
@@ -13,6 +13,7 @@ const MAX_WATCHED_WAYS: usize = 64;
 pub(super) struct Timing {
     pub(super) tick: Rule,
     pub(super) movement: Rule,
+    pub(super) curves: Vec<(VarId, Term)>,
     pub(super) events: Option<Events>,
 }
 
@@ -76,6 +77,7 @@ impl Builder<'_> {
         );
         stages.require(later(to, duration));
 
+        let curves = motion.curves.keys().map(|id| (*id, later(instance.variable(*id).term, elapsed))).collect();
         let moved = motion.curves.keys().map(|id| (*id, later(instance.variable(*id).term, duration)));
         let mut updates: Vec<_> = moved.filter(|(id, value)| value.as_var() != Some(*id)).collect();
         let changes = updates.iter().filter(|(id, _)| Some(*id) != instance.now);
@@ -110,7 +112,7 @@ impl Builder<'_> {
             fault: Term::any(stages.faults),
             ..Rule::watching(Purpose::Tick { rates: chosen_rates.collect() }, stages.passed)
         };
-        Ok(Timing { tick, movement, events })
+        Ok(Timing { tick, movement, curves, events })
     }
 }
 

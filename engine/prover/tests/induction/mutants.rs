@@ -51,8 +51,8 @@ fn compare(models: &[&str]) {
     for name in models {
         let path = format!("{}/../../datasets/{name}.mhots", env!("CARGO_MANIFEST_DIR"));
         let source = std::fs::read_to_string(path).unwrap();
-        let text: String =
-            source.lines().map(|line| format!("{}\n", line.split("//").next().unwrap())).collect();
+        let lines = source.lines().filter(|line| !line.starts_with("ltl "));
+        let text: String = lines.map(|line| format!("{}\n", line.split("//").next().unwrap())).collect();
         let sizes = Vec::from_iter(text.contains("const N:").then(|| "N".to_string()));
         let small = Request {
             set: sizes.iter().map(|size| (size.clone(), "2".into())).collect(),

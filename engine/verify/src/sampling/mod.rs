@@ -5,8 +5,8 @@ mod verdict;
 
 use std::time::Duration;
 
-use polytick_explicit::{Ending, Findings, Job, StepSize, search};
-use polytick_ir::{Num, Remark, Role, System, Type, TypeKind};
+use polytick_explicit::{Ending, Findings, Goal, Job, StepSize, search};
+use polytick_ir::{Num, Property, Remark, Role, System, Type, TypeKind};
 use polytick_search::{Budget, Crew, Exhausted};
 
 use crate::{Engine, Outcome, Report, Settings, Stats};
@@ -42,7 +42,7 @@ pub(crate) fn check(
     let crew = Crew::new(settings.threads.get());
     let mut sampling = Sampling { system, settings, crew, insist_on_well_defined, answered };
     let is_auto = settings.engine == Engine::Auto && !sampling.is_asked();
-    let step = settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE));
+    let step = step_of(settings);
     let allowance = settings.budget.remaining().map_or(AUTO_BUDGET, |timeout| timeout.mul_f64(0.9));
     let attempt = match (is_auto, system.is_timed()) {
         (true, true) => sampling.refine(allowance, on_outcome)?,
@@ -57,6 +57,30 @@ pub(crate) fn check(
         score: Vec::new(),
         stats: Stats { states, transitions, ..Stats::default() },
     })
+}
+
+/// The step that was asked for, or 1.
+pub(crate) fn step_of(settings: &Settings) -> StepSize {
+    settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE))
+}
+
+/// What a search for one property alone says of it and, if it knows of no fault, of `well_defined`.
+pub(crate) fn outcomes_of_one(
+    system: &System,
+    property: &Property,
+    settings: &Settings,
+    mut findings: Findings,
+) -> [Outcome; 2] {
+    let properties = vec![property.clone(), system.properties[system.properties.len() - 1].clone()];
+    let system = &System { properties, ..system.clone() };
+    let mut sampling =
+        Sampling { system, settings, crew: Crew::new(1), insist_on_well_defined: false, answered: vec![None; 2] };
+    let (step, traces) = (step_of(settings), &findings.goals[0].traces);
+    sampling.answered[0] = (!traces.is_empty()).then(|| sampling.answer(property, traces, sampling.scope_of(&step)));
+    findings.goals.push(Goal::default());
+    let was_cut = findings.ending == Ending::Exhausted(Exhausted::Time) && settings.budget.check().is_ok();
+    let attempt = Attempt { step, findings, was_cut };
+    [0, 1].map(|goal| sampling.outcome(goal, &attempt))
 }
 
 /// Whether the declared types leave an untimed system finitely many states.

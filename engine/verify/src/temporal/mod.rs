@@ -24,12 +24,14 @@ struct Decided {
     outcome: Outcome,
     stats: Stats,
     warnings: Vec<Remark>,
+    /// That of `well_defined`, if the search also showed that no step and no atom has a fault.
+    well_defined: Option<Outcome>,
 }
 
 impl Decided {
     fn unknown(property: &Property, reason: Remark, engine: &'static str) -> Decided {
         let outcome = Outcome { reason: Some(reason), ..Outcome::new(property, Verdict::Unknown, engine) };
-        Decided { outcome, stats: Stats::default(), warnings: Vec::new() }
+        Decided { outcome, stats: Stats::default(), warnings: Vec::new(), well_defined: None }
     }
 }
 
@@ -60,8 +62,9 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
     }
     let mut report = check_the_rest(question, rest, &decided, on_outcome)?;
     let well_defined = report.outcomes.last().expect("`well_defined` is a property").clone();
-    for (position, Decided { outcome, stats, warnings }) in decided {
+    for (position, Decided { outcome, stats, mut warnings, .. }) in decided {
         report.outcomes.insert(position, given(outcome, &well_defined));
+        warnings.retain(|warning| !report.warnings.contains(warning));
         report.warnings.extend(warnings);
         if position == 0 {
             report.stats = stats;
@@ -119,6 +122,14 @@ fn check_the_rest(
     if is_alone && decided.iter().all(is_refuted) && !question.insists_on_well_defined {
         let unasked = Outcome::new(&rest.properties[0], Verdict::Bounded, "none");
         return Ok(Report { outcomes: vec![unasked], ..Report::default() });
+    }
+    let mut unsettled = decided.iter().filter(|found| question.insists_on_well_defined || !is_refuted(found));
+    let is_enough = |known: &Outcome| {
+        known.verdict == Verdict::Proved || (known.verdict == Verdict::Bounded && known.scope_was_asked)
+    };
+    let known = unsettled.try_fold(None, |_, (_, found)| found.well_defined.clone().filter(is_enough).map(Some));
+    if let Some(known) = known.flatten().filter(|_| is_alone) {
+        return Ok(Report { outcomes: vec![known], ..Report::default() });
     }
     let checks = decided.iter().flat_map(|(position, _)| question.system.properties[*position].condition());
     let checks: Vec<_> = checks.flat_map(|defined| defined.checks.clone()).collect();
