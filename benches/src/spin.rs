@@ -58,8 +58,20 @@ const INSTANCES: [Instance; 4] = [
 
 /// For the formula `served`. The states are those of SPIN's product.
 const LIVENESS_INSTANCES: [Instance; 2] = [
-    Instance { name: "filter-lock-4-served", model: "filter-lock", processes: 4, before: None, states: 263_585 },
-    Instance { name: "filter-lock-5-served", model: "filter-lock", processes: 5, before: None, states: 20_000_000 },
+    Instance {
+        name: "filter-lock-4-served",
+        model: "filter-lock",
+        processes: 4,
+        before: None,
+        states: 263_585,
+    },
+    Instance {
+        name: "filter-lock-5-served",
+        model: "filter-lock",
+        processes: 5,
+        before: None,
+        states: 20_000_000,
+    },
 ];
 
 /// SPIN, and the C compiler that it needs.
@@ -104,7 +116,9 @@ impl Spin {
         patience: Duration,
     ) -> Result<Option<PeerRun>> {
         let mut compiler = Command::new(&self.compiler);
-        prepare(compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flags).args(["-o", "pan", "pan.c"]))?;
+        prepare(
+            compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flags).args(["-o", "pan", "pan.c"]),
+        )?;
         let width = format!("-w{}", instance.states.next_power_of_two().ilog2());
         let mut depth = FIRST_DEPTH;
         loop {
@@ -155,7 +169,9 @@ impl Peer for Spin {
         let (instance, folder) = (&self.instances()[position], tempfile::tempdir()?);
         self.generate(instance, folder.path())?;
         if self.is_liveness {
-            return self.search(instance, folder.path(), FAIR_CYCLES, Duration::MAX)?.context("no search ended");
+            return self
+                .search(instance, folder.path(), FAIR_CYCLES, Duration::MAX)?
+                .context("no search ended");
         }
         let mut orders = self.orders.remove(instance.model).unwrap_or(ORDERS.into());
         let mut best =

@@ -33,7 +33,8 @@ const MAX_BATCH_WORDS: usize = 1 << 18;
 
 /// How many states to expand at once.
 pub(crate) fn batch_size(program: &Program, layout: &Layout) -> usize {
-    let fan_out: usize = program.rules.iter().filter(|rule| rule.has_successor()).map(|rule| rule.ways()).sum();
+    let fan_out: usize =
+        program.rules.iter().filter(|rule| rule.has_successor()).map(|rule| rule.ways()).sum();
     (MAX_BATCH_WORDS / (fan_out * layout.width).max(1)).clamp(1, MAX_BATCH)
 }
 
@@ -162,10 +163,11 @@ impl<'a, 'l> Pass<'a, 'l> {
         let has_held = |rule: usize| self.notes.iter().any(|notes| notes.stepper.has_held[rule]);
         let coverage = Coverage { program, has_held: &has_held };
         let any = |seen: fn(&Notes) -> bool| self.notes.iter().any(seen);
-        let lock = lock_warning(program, any(|notes| notes.deadlock.found), any(|notes| notes.timelock.found));
-        findings.warnings.extend(
-            lock.filter(|_| self.orders.deadlock_free.or(self.orders.timelock_free).is_none()),
-        );
+        let lock =
+            lock_warning(program, any(|notes| notes.deadlock.found), any(|notes| notes.timelock.found));
+        findings
+            .warnings
+            .extend(lock.filter(|_| self.orders.deadlock_free.or(self.orders.timelock_free).is_none()));
         if findings.ending == Ending::Complete && !outgrown {
             let is_faulty = self
                 .orders

@@ -78,23 +78,18 @@ impl Coverage<'_> {
     }
 }
 
-    /// The locks that were confirmed, which holds however the search ended.
-    pub(crate) fn lock_warning(program: &Program, deadlock: bool, timelock: bool) -> Option<Remark> {
-        let (kind, property) = if deadlock {
-            ("deadlock", "deadlock_free")
-        } else if timelock {
-            ("time lock", "timelock_free")
-        } else {
-            return None;
-        };
-        let also = if program.instance.timed && kind == "deadlock" {
-            ", which is also a time lock,"
-        } else {
-            ""
-        };
-        Some(Remark::new(
-            Span::default(),
-            format!("a {kind}{also} is reachable; `--property {property}` shows the way to it"),
-        ))
-    }
-
+/// The locks that were confirmed, which holds however the search ended.
+pub(crate) fn lock_warning(program: &Program, deadlock: bool, timelock: bool) -> Option<Remark> {
+    let (kind, property) = if deadlock {
+        ("deadlock", "deadlock_free")
+    } else if timelock {
+        ("time lock", "timelock_free")
+    } else {
+        return None;
+    };
+    let also = if program.instance.timed && kind == "deadlock" { ", which is also a time lock," } else { "" };
+    Some(Remark::new(
+        Span::default(),
+        format!("a {kind}{also} is reachable; `--property {property}` shows the way to it"),
+    ))
+}

@@ -92,7 +92,8 @@ impl Cycles<'_> {
     #[inline]
     fn has_any(&self, source: u32, arrow: &Arrow, marks: &Marks) -> bool {
         !marks.is_empty()
-            && (marks.meets(self.graph.marks(source)) || marks.meets(self.labels[arrow.label as usize].words()))
+            && (marks.meets(self.graph.marks(source))
+                || marks.meets(self.labels[arrow.label as usize].words()))
     }
 
     /// Reports each component of the nodes that has an edge, with its marks, by Gabow's algorithm.
@@ -104,10 +105,11 @@ impl Cycles<'_> {
         mut report: impl FnMut(&[u32], &Marks),
     ) -> Result<(), Exhausted> {
         nodes.iter().for_each(|node| status[*node as usize] = WAITING);
-        let status_after = |status: &[u32], source: u32, arrow: &Arrow| match status.get(arrow.target as usize) {
-            Some(status) if !self.has_any(source, arrow, forbidden) => *status,
-            _ => CLOSED,
-        };
+        let status_after =
+            |status: &[u32], source: u32, arrow: &Arrow| match status.get(arrow.target as usize) {
+                Some(status) if !self.has_any(source, arrow, forbidden) => *status,
+                _ => CLOSED,
+            };
         let (mut stack, mut roots, mut path, mut visited) = (Vec::new(), Vec::new(), Vec::new(), 0_usize);
         for &start in nodes {
             let mut entered = (status[start as usize] == WAITING).then_some(start);

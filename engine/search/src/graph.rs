@@ -211,7 +211,8 @@ impl<'a> Graph<'a> {
         let stop = self.crew.run(unfolders, &mut tasks, |unfolder, (states, fan), _| {
             fan.clear();
             let done = unfolder.unfold(states, fan).map_err(Stop::Paused);
-            done.and(budget.check().map_err(Stop::Exhausted)).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            done.and(budget.check().map_err(Stop::Exhausted))
+                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
         if let Some(stop) = stop.break_value() {
             return Err(stop);
@@ -239,7 +240,8 @@ impl<'a> Graph<'a> {
     #[inline]
     fn admit(&mut self, run: usize, position: usize, states: &[u64], parent: u32) -> u32 {
         let width = self.nodes.width;
-        let (node, is_new) = self.nodes.redeem(self.tickets[run][position], &states[position * width..][..width]);
+        let (node, is_new) =
+            self.nodes.redeem(self.tickets[run][position], &states[position * width..][..width]);
         if is_new {
             self.parents.push(parent);
         }
@@ -265,7 +267,8 @@ impl<'a> Graph<'a> {
                 position += 1;
             }
             for (arrivals, _, links, position) in &mut delayed {
-                while let Some(&(_, label)) = links.sources.get(*position).filter(|(from, _)| *from == source) {
+                while let Some(&(_, label)) = links.sources.get(*position).filter(|(from, _)| *from == source)
+                {
                     arrivals.states.extend_from_slice(&links.targets[*position * width..][..width]);
                     arrivals.origins.push((first + source, label.map(|_| self.arrows.len())));
                     self.arrows.extend(label.map(|label| Arrow { target: NOWHERE, label }));
@@ -300,7 +303,8 @@ impl<'a> Graph<'a> {
                 self.budget.check()?;
                 self.claim(round)?;
                 for (run, states) in round.iter().enumerate() {
-                    for (position, (parent, arrow)) in origins.by_ref().take(states.len() / width).enumerate() {
+                    for (position, (parent, arrow)) in origins.by_ref().take(states.len() / width).enumerate()
+                    {
                         let target = self.admit(run, position, states, parent);
                         arrow.inspect(|arrow| self.arrows[*arrow].target = target);
                     }

@@ -13,8 +13,8 @@ mod words;
 
 pub use budget::{Budget, Exhausted, Progress};
 pub use crew::Crew;
-pub use explorer::{Expander, Explorer, Plan, Stop, Successors};
 pub use cycles::{Cycles, Knot};
+pub use explorer::{Expander, Explorer, Plan, Stop, Successors};
 pub use graph::{Arrow, Fan, Graph, Links, Unfolder};
 pub use history::{History, Visit};
 pub use marks::{Acceptance, Marks};

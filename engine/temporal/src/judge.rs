@@ -14,11 +14,22 @@ const MOST_STEPS: usize = 200_000;
 /// Whether a finite trace breaks the formula whatever follows, or a lasso is a run that counts and breaks
 /// it. An error says why the lasso does not count, or why that cannot be told.
 pub fn refutes(system: &System, trace: &Trace, ltl: &Ltl, root: Formula) -> Result<bool, Remark> {
+    refutes_while(system, trace, ltl, root, &|| true)
+}
+
+/// Likewise, but it gives up on a loop that has not settled when it is told to stop.
+pub(crate) fn refutes_while(
+    system: &System,
+    trace: &Trace,
+    ltl: &Ltl,
+    root: Formula,
+    keep_going: &dyn Fn() -> bool,
+) -> Result<bool, Remark> {
     let interpreter = Interpreter::new(system);
     let (mut steps, mut loop_start) = (trace.steps.clone(), trace.loop_start);
     steps.truncate(steps.len() - usize::from(trace.fault.is_some()));
     if let Some(start) = &mut loop_start {
-        *start = settle(system, &trace.initial, &mut steps, *start)?;
+        *start = settle(system, &trace.initial, &mut steps, *start, keep_going)?;
     }
     let reader = Reader {
         interpreter,
@@ -53,6 +64,7 @@ fn settle(
     initial: &State,
     steps: &mut Vec<Step>,
     mut start: usize,
+    keep_going: &dyn Fn() -> bool,
 ) -> Result<usize, Remark> {
     let interpreter = Interpreter::new(system);
     let state = |steps: &[Step], after: usize| {
@@ -81,7 +93,7 @@ fn settle(
     let scalars = Scalars::new(system, states(initial, steps))?;
     let (mut round, mut why) = (0_usize, remark("the loop does not close"));
     while !is_exact {
-        if round > 1 && steps.len() > MOST_STEPS {
+        if round > 1 && (steps.len() > MOST_STEPS || !keep_going()) {
             return Err(why);
         }
         for position in steps.len() - length..steps.len() {

@@ -6,7 +6,8 @@ use polytick_ir::{
 };
 
 use crate::deadlines::observed;
-use crate::{Automaton, refutes, remark, translate};
+use crate::judge::refutes_while;
+use crate::{Automaton, remark, translate};
 
 /// The system with a [`Claim::Reachable`] for each atom in place of each temporal property, which no
 /// instance takes.
@@ -124,6 +125,15 @@ impl Task {
 
     /// The candidate as a trace of the model, if the interpreter can take it and it breaks the formula.
     pub fn confirm(&self, candidate: &Candidate) -> Result<Trace, Remark> {
+        self.confirm_while(candidate, &|| true)
+    }
+
+    /// Likewise, but it rejects a loop that has not settled when it is told to stop.
+    pub fn confirm_while(
+        &self,
+        candidate: &Candidate,
+        keep_going: &dyn Fn() -> bool,
+    ) -> Result<Trace, Remark> {
         let (variables, components) = (self.model.variables.len(), self.model.components.len());
         let own_tick = |tick: &Tick| {
             let rates = tick.rates.iter().filter(|(place, _)| place.variable.index() < variables);
@@ -150,7 +160,9 @@ impl Task {
             run.map_err(|rejection| remark(format!("a counterexample did not replay: {rejection}")))?;
         trace.loop_start =
             candidate.loop_start.map(|start| candidate.actions[..start].iter().filter_map(own).count());
-        match trace.fault.is_none() && refutes(&self.model, &trace, &self.formula.0, self.formula.1)? {
+        match trace.fault.is_none()
+            && refutes_while(&self.model, &trace, &self.formula.0, self.formula.1, keep_going)?
+        {
             true => Ok(trace),
             false => Err(remark("a run that the search accepted does not break the formula in dense time")),
         }

@@ -66,7 +66,8 @@ pub fn satisfies(system: &System, property: &Property, limit: usize) -> Option<b
         for &duty in &duties {
             let is_weak = fairness(duty) == Fairness::Weak;
             let is_off = |step: &Step| !enabled[step.from].contains(duty);
-            let can = reaching(&steps, nodes.len(), |step| step.takes.contains(duty) || (is_weak && is_off(step)));
+            let can =
+                reaching(&steps, nodes.len(), |step| step.takes.contains(duty) || (is_weak && is_off(step)));
             steps.retain(|step| can[step.to] || (!is_weak && is_off(step)));
         }
         if steps.len() == before {

@@ -59,7 +59,11 @@ fn only_strong_fairness_takes_what_is_enabled_now_and_then() {
         )
     };
     for (fairness, verdict) in [("", Violated), ("fair", Violated), ("strongly fair", Proved)] {
-        expect(&model(fairness), &explicit(1), &[("eventually done", verdict), ("always eventually on", Proved)]);
+        expect(
+            &model(fairness),
+            &explicit(1),
+            &[("eventually done", verdict), ("always eventually on", Proved)],
+        );
     }
 }
 
@@ -86,7 +90,11 @@ fn time_steps_are_cut_and_only_divergent_runs_count() {
     ];
     expect(LAMP, &sampled(None), &cases);
     let pressed = LAMP.replace("transition press", "fair transition press");
-    expect(&pressed, &sampled(None), &[("always eventually on", Bounded), ("eventually always on", Violated)]);
+    expect(
+        &pressed,
+        &sampled(None),
+        &[("always eventually on", Bounded), ("eventually always on", Violated)],
+    );
 }
 
 #[test]
@@ -175,7 +183,9 @@ fn random_models_with_data_agree_with_the_plain_fixpoint() {
     for seed in 0..160 {
         let (mut rng, model) = (Rng::with_seed(seed), random_model(seed));
         let model = &model[..model.find("lemma likely").unwrap()];
-        let mut text = model.replace("transition t0", "fair transition t0").replace("transition meet", "fair transition meet");
+        let mut text = model
+            .replace("transition t0", "fair transition t0")
+            .replace("transition meet", "fair transition meet");
         if model.contains("any") || seed % 3 == 0 {
             text = model.into();
         }
@@ -210,7 +220,10 @@ fn random_counters(seed: u64) -> Both {
         let added = if number <= 3 { "1" } else { names[rng.usize(..3)] };
         let value = format!("({} + {added})", names[target]);
         let fairness = if number <= 2 { ["", "fair", "strongly fair"][rng.usize(..3)] } else { "" };
-        ours += &format!("{fairness} transition t{number} when {guard} {{ {} := {value} % {size} }}\n", names[target]);
+        ours += &format!(
+            "{fairness} transition t{number} when {guard} {{ {} := {value} % {size} }}\n",
+            names[target]
+        );
         let mut after = names.map(String::from);
         after[target] = format!("{value} rem {size}");
         maude += &format!("crl st(x, y, z, l) => st({}, {number}) if {guard} .\n", after.join(", "));
@@ -237,7 +250,8 @@ fn random_counters(seed: u64) -> Both {
 
 #[test]
 fn random_fair_counters_agree_with_the_plain_fixpoint_and_with_maude() {
-    let (mut verdicts, mut script) = (Vec::new(), String::from("load model-checker\nset show command off .\n"));
+    let (mut verdicts, mut script) =
+        (Vec::new(), String::from("load model-checker\nset show command off .\n"));
     for [ours, maude] in (0..60).map(random_counters) {
         verdicts.extend(agreed(&ours).unwrap_or_else(|| panic!("the reference gave up on\n{ours}")));
         script += &maude;

@@ -198,6 +198,16 @@ impl<'a> Program<'a> {
             rules.push(Rule { fault: !defined, ..Rule::watching(Purpose::Goal(position), defined & answer) });
         }
         rules.append(&mut premises);
-        Ok(Program { system, instance, variables, initial, rules, step: step.clone(), curves, events, on_grid })
+        Ok(Program {
+            system,
+            instance,
+            variables,
+            initial,
+            rules,
+            step: step.clone(),
+            curves,
+            events,
+            on_grid,
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! The rule for a sampled time step.
 
 use ahash::AHashMap;
-use polytick_ir::{Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type, VarId};
+use polytick_ir::{
+    Check, Checked, Dynamics, InstanceError, Leaves, Motion, Rewriter, Stages, Term, Type, VarId,
+};
 
 use super::{Builder, Events, Purpose, Rule};
 use crate::StepSize;
@@ -77,7 +79,8 @@ impl Builder<'_> {
         );
         stages.require(later(to, duration));
 
-        let curves = motion.curves.keys().map(|id| (*id, later(instance.variable(*id).term, elapsed))).collect();
+        let curves =
+            motion.curves.keys().map(|id| (*id, later(instance.variable(*id).term, elapsed))).collect();
         let moved = motion.curves.keys().map(|id| (*id, later(instance.variable(*id).term, duration)));
         let mut updates: Vec<_> = moved.filter(|(id, value)| value.as_var() != Some(*id)).collect();
         let changes = updates.iter().filter(|(id, _)| Some(*id) != instance.now);

@@ -97,7 +97,10 @@ impl<'a> Hunt<'a> {
             prefixes_left: PREFIXES,
             drifts_left: DRIFTS,
         };
-        let halt = graph.as_mut().map_err(|exhausted| Halt::from(*exhausted)).and_then(|graph| hunt.explore(graph, most));
+        let halt = graph
+            .as_mut()
+            .map_err(|exhausted| Halt::from(*exhausted))
+            .and_then(|graph| hunt.explore(graph, most));
         let mut found = hunt.conclude(halt.err(), room);
         let Ok(graph) = graph else { return (found, false) };
         (found.findings.states, found.findings.transitions) = (graph.states() as u64, graph.transitions());
@@ -108,7 +111,9 @@ impl<'a> Hunt<'a> {
         let (ending, traces) = match halt {
             None => (Ending::Complete, Vec::new()),
             Some(Halt::Found(trace)) => (Ending::Answered, Vec::from_iter(trace.map(|trace| *trace))),
-            Some(Halt::Obstacle(Obstacle::Exhausted(exhausted))) => (Ending::Exhausted(exhausted), Vec::new()),
+            Some(Halt::Obstacle(Obstacle::Exhausted(exhausted))) => {
+                (Ending::Exhausted(exhausted), Vec::new())
+            }
             Some(Halt::Obstacle(Obstacle::Unsupported(remark))) => (Ending::Unsupported(remark), Vec::new()),
             Some(Halt::Obstacle(Obstacle::TooWide(_))) => unreachable!("a wider layout was made"),
         };
@@ -145,16 +150,21 @@ impl<'a> Hunt<'a> {
                 self.refit(graph, &[], true)?;
             }
             let (product, runner) = (self.product, &self.runner);
-            let mut workers = Vec::from_iter(self.scouts.iter_mut().map(|scout| Worker { product, runner, scout }));
+            let mut workers =
+                Vec::from_iter(self.scouts.iter_mut().map(|scout| Worker { product, runner, scout }));
             match graph.grow(&mut workers, warm_up.map_or(usize::MAX, |limit| limit - graph.expanded())) {
                 Ok(Some(ends)) => self.try_prefixes(graph, &ends)?,
                 Ok(None) => return self.check(graph, graph.passed_bound()),
-                Err(Stop::Paused(Obstacle::TooWide(values))) => self.refit(graph, &[values], warm_up.is_none())?,
+                Err(Stop::Paused(Obstacle::TooWide(values))) => {
+                    self.refit(graph, &[values], warm_up.is_none())?
+                }
                 Err(Stop::Paused(obstacle)) => return Err(obstacle.into()),
                 Err(Stop::Exhausted(exhausted)) => return Err(exhausted.into()),
             }
             match graph.frontier() {
-                (time, _) if product.program.instance.timed => self.job.budget.report_depth(format_args!("time {time}")),
+                (time, _) if product.program.instance.timed => {
+                    self.job.budget.report_depth(format_args!("time {time}"))
+                }
                 (_, depth) => self.job.budget.report_depth(format_args!("depth {depth}")),
             }
             if graph.expanded() >= check_at {
@@ -168,28 +178,39 @@ impl<'a> Hunt<'a> {
     }
 
     /// Packs every node anew, with room for more.
-    fn refit(&mut self, graph: &mut Graph, more: &[Vec<polytick_ir::Value>], compiles: bool) -> Result<(), Exhausted> {
+    fn refit(
+        &mut self,
+        graph: &mut Graph,
+        more: &[Vec<polytick_ir::Value>],
+        compiles: bool,
+    ) -> Result<(), Exhausted> {
         let old = &self.runner.layout;
         let mut extremes = vec![(u64::MAX, 0); old.fields.len()];
         graph.runs().for_each(|states| old.survey(states, &mut extremes));
         let new = old.refit(&extremes, more);
         graph.recode(new.width, &|states, words| old.convert(states, &new, words))?;
-        self.runner.machine = compiles.then(|| Machine::new(self.runner.program, &new, self.job.budget)).flatten();
+        self.runner.machine =
+            compiles.then(|| Machine::new(self.runner.program, &new, self.job.budget)).flatten();
         self.runner.layout = new;
         Ok(())
     }
 
     /// The run through nodes, each with the marks of the edge into it where they matter.
-    fn retrace(&self, graph: &Graph, path: impl Iterator<Item = (u32, Option<Marks>)>) -> Result<Run, Obstacle> {
+    fn retrace(
+        &self,
+        graph: &Graph,
+        path: impl Iterator<Item = (u32, Option<Marks>)>,
+    ) -> Result<Run, Obstacle> {
         let stops = path.map(|(node, marks)| (self.runner.layout.decode(graph.state(node)), marks));
         self.product.retrace(stops, self.job.budget)
     }
 
     /// Halts if the judge confirms a candidate, and else gives its reason.
     fn judge(&self, candidate: &Candidate) -> Result<Remark, Halt> {
-        match self.task.map(|task| task.confirm(candidate)).transpose() {
+        let keep_going = || self.job.budget.check().is_ok();
+        match self.task.map(|task| task.confirm_while(candidate, &keep_going)).transpose() {
             Ok(trace) => Err(Halt::Found(trace.map(Box::new))),
-            Err(why) => Ok(why),
+            Err(why) => self.job.budget.check().map(|()| why).map_err(Halt::from),
         }
     }
 
@@ -217,7 +238,8 @@ impl<'a> Hunt<'a> {
             let run = self.retrace(graph, stem.iter().map(|node| (*node, None)).chain(cycle))?;
             self.doubt = Some(self.judge(&run.candidate(Some(stem.len() - 1)))?);
         }
-        if goes_on && self.task.is_some() && !self.runner.layout.fields.iter().all(|field| field.is_complete) {
+        if goes_on && self.task.is_some() && !self.runner.layout.fields.iter().all(|field| field.is_complete)
+        {
             self.try_drifts(graph)?;
         }
         self.checked = graph.frontier();

@@ -37,17 +37,26 @@ impl Product<'_> {
             keep_going()?;
             let (letter, target) = (self.watched.letter(&values)?, held(&target));
             let mut taken: Option<(Action, Vec<Value>, Marks)> = None;
-            program.apply(&values, |rule| program.rules[rule].has_successor(), keep_going, |mut step| {
-                let Outcome::Holds(next) = &step.outcome else { return Ok(()) };
-                if taken.is_none() && held(next) == target {
-                    let next = next.clone();
-                    let fits = |(to, marks): &(usize, Marks)| *to == next_state && wanted.iter().all(|it| it == marks);
-                    if let Some((_, marks)) = self.follow(state, &letter, &mut step)?.into_iter().find(fits) {
-                        taken = program.action(&values, &mut step)?.map(|action| (action, next, marks));
+            program.apply(
+                &values,
+                |rule| program.rules[rule].has_successor(),
+                keep_going,
+                |mut step| {
+                    let Outcome::Holds(next) = &step.outcome else { return Ok(()) };
+                    if taken.is_none() && held(next) == target {
+                        let next = next.clone();
+                        let fits = |(to, marks): &(usize, Marks)| {
+                            *to == next_state && wanted.iter().all(|it| it == marks)
+                        };
+                        if let Some((_, marks)) =
+                            self.follow(state, &letter, &mut step)?.into_iter().find(fits)
+                        {
+                            taken = program.action(&values, &mut step)?.map(|action| (action, next, marks));
+                        }
                     }
-                }
-                Ok::<_, Obstacle>(())
-            })?;
+                    Ok::<_, Obstacle>(())
+                },
+            )?;
             let Some((action, next, mut marks)) = taken else {
                 run.candidate.loop_start = Some(run.candidate.actions.len());
                 break;

@@ -68,11 +68,17 @@ fn refute_within(task: &Task, watched: &Watched, job: &Job, room: usize) -> Refu
     // A finite untimed model always has a fair run, and a safety formula needs none.
     if is_whole && watched.program.instance.timed && !task.automaton.needs_only_prefixes() {
         let any_run = Product::new(watched, Reader::of_every_word());
-        let (other, passed_bound) = Hunt::run(&any_run, None, job, 2 * *states as usize + DIVERGENCE_STATES, room);
-        if other.findings.ending == Ending::Complete && !passed_bound && other.findings.sequence_length.is_none() {
+        let (other, passed_bound) =
+            Hunt::run(&any_run, None, job, 2 * *states as usize + DIVERGENCE_STATES, room);
+        if other.findings.ending == Ending::Complete
+            && !passed_bound
+            && other.findings.sequence_length.is_none()
+        {
             let fair = if watched.duties.is_empty() { "" } else { "fair " };
-            let message =
-                format!("no {fair}run lets time diverge at step {}, so the formula speaks of no run", job.step);
+            let message = format!(
+                "no {fair}run lets time diverge at step {}, so the formula speaks of no run",
+                job.step
+            );
             goals[0].doubt.get_or_insert(Remark::new(Span::default(), message));
         }
     }

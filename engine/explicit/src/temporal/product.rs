@@ -77,7 +77,15 @@ impl<'a> Product<'a> {
         let (all, weak) = (Marks::from_iter(0..count), Marks::from_iter(weak));
         let weak = weak.words().iter().copied().chain(std::iter::repeat(0));
         let duty_bits = all.words().iter().copied().zip(weak).collect();
-        Product { gives: gives.collect(), watched, program, automaton, acceptance, duty_bits, labels: Mutex::default() }
+        Product {
+            gives: gives.collect(),
+            watched,
+            program,
+            automaton,
+            acceptance,
+            duty_bits,
+            labels: Mutex::default(),
+        }
     }
 
     pub(super) fn label(&self, marks: Marks) -> u32 {

@@ -20,7 +20,8 @@ pub(super) struct Limit {
 impl Limit {
     /// Makes the rules hold the variable at the limit.
     pub(super) fn impose(&self, program: &mut Program) {
-        let (updates, at) = (program.rules.iter_mut().flat_map(|rule| &mut rule.updates), self.at.clone().into());
+        let (updates, at) =
+            (program.rules.iter_mut().flat_map(|rule| &mut rule.updates), self.at.clone().into());
         for (_, value) in updates.filter(|(id, _)| *id == self.variable) {
             *value = if self.rises { value.min(at) } else { value.max(at) };
         }
@@ -39,9 +40,12 @@ impl Limit {
 /// there are none for it.
 pub(super) fn limits(program: &Program) -> Vec<Limit> {
     let mut ranges = Ranges::default();
-    let is_unbounded = |variable: &&Term| variable.ty().is_numeric() && ranges.of(**variable).ends().is_none();
+    let is_unbounded =
+        |variable: &&Term| variable.ty().is_numeric() && ranges.of(**variable).ends().is_none();
     let unbounded = program.variables.iter().filter(|_| program.events.is_none()).filter(is_unbounded);
-    unbounded.filter_map(|variable| limit(program, *variable, true).or_else(|| limit(program, *variable, false))).collect()
+    unbounded
+        .filter_map(|variable| limit(program, *variable, true).or_else(|| limit(program, *variable, false)))
+        .collect()
 }
 
 fn limit(program: &Program, variable: Term, rises: bool) -> Option<Limit> {
@@ -57,7 +61,8 @@ fn limit(program: &Program, variable: Term, rises: bool) -> Option<Limit> {
     }
     for (target, curve) in program.curves.iter().filter(|(_, curve)| curve.contains(variable)) {
         let [start, rate] = in_powers_of(Term::elapsed(), *curve)?[..] else { return None };
-        (*target == id && start == variable && !rate.contains(variable) && never_returns(rate)).then_some(())?;
+        (*target == id && start == variable && !rate.contains(variable) && never_returns(rate))
+            .then_some(())?;
     }
     let conditions = program.rules.iter().flat_map(|rule| [rule.guard, rule.fault, rule.outgrows]);
     let moves = program.rules.iter().flat_map(|rule| match &rule.purpose {
@@ -68,7 +73,9 @@ fn limit(program: &Program, variable: Term, rises: bool) -> Option<Limit> {
     let mut readers = Vec::new();
     Term::walk(conditions.chain(updates().map(|(_, value)| *value)).filter(|_| grows), Leaves::VAR, |term| {
         let mut reads = false;
-        term.kind().for_each_child(&mut |part| reads |= term.ty().is_bool() && !part.ty().is_bool() && part.contains(variable));
+        term.kind().for_each_child(&mut |part| {
+            reads |= term.ty().is_bool() && !part.ty().is_bool() && part.contains(variable)
+        });
         readers.extend(reads.then_some(term));
     });
     let (mut ranges, mut farthest) = (Ranges::default(), Num::ZERO);
@@ -93,7 +100,8 @@ fn cases(term: Term, variable: Term) -> Option<Vec<(Num, Term)>> {
         Kind::Ite(_, a, b) => Some([cases(*a, variable)?, cases(*b, variable)?].concat()),
         Kind::Sum(constant, monomials) => {
             monomials.iter().try_fold(vec![(Num::ZERO, constant.clone().into())], |sums, (monomial, k)| {
-                let parts = cases(*monomial, variable).filter(|parts| parts.len() * sums.len() <= MAX_CASES)?;
+                let parts =
+                    cases(*monomial, variable).filter(|parts| parts.len() * sums.len() <= MAX_CASES)?;
                 let add = |(slope, rest): &(Num, Term)| {
                     Vec::from_iter(parts.iter().map(|(a, b)| (slope + a * k, *rest + b.scale(k.clone()))))
                 };

@@ -67,7 +67,8 @@ impl Unfolder for Worker<'_> {
     fn unfold(&mut self, states: &[u64], fan: &mut Fan) -> Result<(), Obstacle> {
         let (product, Runner { layout, machine, program, .. }) = (self.product, self.runner);
         let is_compiled = machine.as_ref().is_some_and(|machine| self.run_compiled(machine, states));
-        let (letters, letter_words) = (std::mem::take(&mut self.scout.letters), product.watched.bits.len().div_ceil(64));
+        let (letters, letter_words) =
+            (std::mem::take(&mut self.scout.letters), product.watched.bits.len().div_ceil(64));
         let field = layout.fields[layout.fields.len() - 1];
         for (position, words) in states.chunks_exact(layout.width).enumerate() {
             let source = Source { position: position as u32, words, state: field.read(words) as usize };
@@ -81,7 +82,8 @@ impl Unfolder for Worker<'_> {
             fan.marks.extend(product.marks_at(letter));
             let readings = &mut self.scout.readings;
             readings.clear();
-            readings.extend(product.reading(source.state, letter).map(|(position, edge)| (position, edge.to)));
+            readings
+                .extend(product.reading(source.state, letter).map(|(position, edge)| (position, edge.to)));
             self.scout.was_diverted |= source.state == 0 && readings.iter().all(|(_, to)| *to != 0);
             if readings.is_empty() {
                 continue;
@@ -96,7 +98,8 @@ impl Unfolder for Worker<'_> {
             if !can_step && !program.instance.timed {
                 self.scout.saw_deadlock = true;
                 for &(edge, to) in &self.scout.readings {
-                    let marks = product.with_promises(&Marks::default(), &product.automaton.states[source.state][edge]);
+                    let marks = product
+                        .with_promises(&Marks::default(), &product.automaton.states[source.state][edge]);
                     let label = product.may_loop(source.state, to).then(|| product.label(marks));
                     link(self.runner, &mut fan.now, &source, words, to, label);
                 }
@@ -108,7 +111,14 @@ impl Unfolder for Worker<'_> {
 }
 
 #[inline]
-fn link(runner: &Runner, links: &mut Links, source: &Source, target: &[u64], state: usize, label: Option<u32>) {
+fn link(
+    runner: &Runner,
+    links: &mut Links,
+    source: &Source,
+    target: &[u64],
+    state: usize,
+    label: Option<u32>,
+) {
     let (field, start) = (&runner.layout.fields[runner.layout.fields.len() - 1], links.targets.len());
     links.targets.extend(target.iter().copied());
     links.targets[start + field.word] ^= ((source.state ^ state) as u64) << field.shift;
@@ -119,8 +129,11 @@ impl Worker<'_> {
     /// Finds the letters and the steps of the states, and says whether the machine code could.
     fn run_compiled(&mut self, machine: &Machine, states: &[u64]) -> bool {
         let Scout { has_held, masks, letters, crosses, successors, steps, last_steps, .. } = self.scout;
-        let (count, letter_words) = (states.len() / self.runner.layout.width, self.product.watched.bits.len().div_ceil(64));
-        for (words, length) in [(&mut *masks, count), (letters, count * letter_words), (crosses, count), (successors, 0)] {
+        let (count, letter_words) =
+            (states.len() / self.runner.layout.width, self.product.watched.bits.len().div_ceil(64));
+        for (words, length) in
+            [(&mut *masks, count), (letters, count * letter_words), (crosses, count), (successors, 0)]
+        {
             words.clear();
             words.resize(length, 0);
         }
@@ -179,10 +192,20 @@ impl Worker<'_> {
                 let label = product.may_loop(source.state, to).then(|| {
                     labels.resize(edges.len() * varies.len(), None);
                     *labels[edge * varies.len() + rule].get_or_insert_with(|| {
-                        product.label(product.with_promises(&product.fixed_marks(rule).unwrap_or_default(), &edges[edge]))
+                        product.label(
+                            product
+                                .with_promises(&product.fixed_marks(rule).unwrap_or_default(), &edges[edge]),
+                        )
                     })
                 });
-                link(self.runner, links, source, &successors[step as usize * layout.width..][..layout.width], to, label);
+                link(
+                    self.runner,
+                    links,
+                    source,
+                    &successors[step as usize * layout.width..][..layout.width],
+                    to,
+                    label,
+                );
             }
         }
         if !hard_rules.is_empty() {
@@ -219,7 +242,14 @@ impl Worker<'_> {
                         self.scout.was_diverted |= source.state == 0 && ways.iter().all(|(to, _)| *to != 0);
                         for (to, marks) in ways {
                             let label = product.may_loop(source.state, to).then(|| product.label(marks));
-                            link(self.runner, links_after(fan, step.delay.as_ref()), source, &target, to, label);
+                            link(
+                                self.runner,
+                                links_after(fan, step.delay.as_ref()),
+                                source,
+                                &target,
+                                to,
+                                label,
+                            );
                         }
                     }
                 }

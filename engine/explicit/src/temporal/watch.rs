@@ -4,8 +4,8 @@
 
 use ahash::AHashMap;
 use polytick_ir::{
-    Evaluator, InstanceError, Kind, Leaves, Local, Num, Refusal, Rewriter, Term, Type, Value, VarId, in_powers_of,
-    throughout,
+    Evaluator, InstanceError, Kind, Leaves, Local, Num, Refusal, Rewriter, Term, Type, Value, VarId,
+    in_powers_of, throughout,
 };
 use polytick_search::Marks;
 use polytick_temporal::{Duty, duties};
@@ -31,7 +31,8 @@ pub(super) struct Watched<'a> {
 impl<'a> Watched<'a> {
     pub(super) fn new(mut program: Program<'a>) -> Result<Watched<'a>, InstanceError> {
         let duties = duties(program.system, &program.instance).map_err(InstanceError::Unsupported)?;
-        let atoms = Vec::from_iter(program.rules.extract_if(.., |rule| matches!(rule.purpose, Purpose::Goal(_))));
+        let atoms =
+            Vec::from_iter(program.rules.extract_if(.., |rule| matches!(rule.purpose, Purpose::Goal(_))));
         let enabled = duties.iter().map(|duty| Rule::watching(Purpose::Goal(0), duty.enabled));
         let mut bits = Vec::new();
         for (bit, rule) in enabled.chain(atoms).enumerate() {
@@ -83,7 +84,8 @@ impl<'a> Watched<'a> {
 }
 
 fn truths(evaluator: &mut Evaluator, conditions: &[Term]) -> Result<Marks, Refusal> {
-    let bit = |(bit, condition): (usize, &Term)| evaluator.holds(*condition).map(|holds| holds.then_some(bit));
+    let bit =
+        |(bit, condition): (usize, &Term)| evaluator.holds(*condition).map(|holds| holds.then_some(bit));
     conditions.iter().enumerate().map(bit).filter_map(Result::transpose).collect()
 }
 

@@ -73,10 +73,16 @@ pub(crate) fn outcomes_of_one(
 ) -> [Outcome; 2] {
     let properties = vec![property.clone(), system.properties[system.properties.len() - 1].clone()];
     let system = &System { properties, ..system.clone() };
-    let mut sampling =
-        Sampling { system, settings, crew: Crew::new(1), insist_on_well_defined: false, answered: vec![None; 2] };
+    let mut sampling = Sampling {
+        system,
+        settings,
+        crew: Crew::new(1),
+        insist_on_well_defined: false,
+        answered: vec![None; 2],
+    };
     let (step, traces) = (step_of(settings), &findings.goals[0].traces);
-    sampling.answered[0] = (!traces.is_empty()).then(|| sampling.answer(property, traces, sampling.scope_of(&step)));
+    sampling.answered[0] =
+        (!traces.is_empty()).then(|| sampling.answer(property, traces, sampling.scope_of(&step)));
     findings.goals.push(Goal::default());
     let was_cut = findings.ending == Ending::Exhausted(Exhausted::Time) && settings.budget.check().is_ok();
     let attempt = Attempt { step, findings, was_cut };

@@ -127,7 +127,8 @@ fn check_the_rest(
     let is_enough = |known: &Outcome| {
         known.verdict == Verdict::Proved || (known.verdict == Verdict::Bounded && known.scope_was_asked)
     };
-    let known = unsettled.try_fold(None, |_, (_, found)| found.well_defined.clone().filter(is_enough).map(Some));
+    let known =
+        unsettled.try_fold(None, |_, (_, found)| found.well_defined.clone().filter(is_enough).map(Some));
     if let Some(known) = known.flatten().filter(|_| is_alone) {
         return Ok(Report { outcomes: vec![known], ..Report::default() });
     }
