@@ -70,7 +70,7 @@ const LIVENESS_INSTANCES: [Instance; 2] = [
         model: "filter-lock",
         processes: 5,
         before: None,
-        states: 20_000_000,
+        states: 20_148_840,
     },
 ];
 
@@ -119,8 +119,12 @@ impl Spin {
         prepare(
             compiler.current_dir(folder).args(COMPILER_OPTIONS).args(flags).args(["-o", "pan", "pan.c"]),
         )?;
-        let width = format!("-w{}", instance.states.next_power_of_two().ilog2());
-        let mut depth = FIRST_DEPTH;
+        // Under fairness SPIN visits a state several times, and would resize a table that only fits the states.
+        let (slots, mut depth) = match self.is_liveness {
+            true => (4 * instance.states, instance.states / 4),
+            false => (instance.states, FIRST_DEPTH),
+        };
+        let width = format!("-w{}", slots.next_power_of_two().ilog2());
         loop {
             // `-b` ends a search as soon as it meets the depth limit; `-n` leaves out the list of dead code.
             let limit = format!("-m{depth}");

@@ -55,6 +55,7 @@ fn solve(system: &System, space: &Space, property: &Property, logic: &Logic) -> 
     };
     let (states, discrete_states) = (holds.polyhedra() as u64, Some(holds.discrete_states() as u64));
     Ok(Decided {
+        well_defined: None,
         outcome,
         stats: Stats { states, discrete_states, ..Stats::default() },
         warnings: Vec::new(),
