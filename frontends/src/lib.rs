@@ -11,6 +11,7 @@ mod hybrid;
 pub mod limits;
 mod mhots;
 mod products;
+mod rsl;
 mod writes;
 
 use std::path::{Path, PathBuf};
@@ -89,6 +90,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "mhots" => {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
+        Some(extension) if extension == "rsl" => rsl::load(path, request),
         _ if !request.ltl.is_empty() => Err(Diagnostics::unplaced("`--ltl` needs a .mhots or .rsl model")),
         Some(extension) if extension == "cafe" => {
             load_cafe(&name, &file::read(path).map_err(Diagnostics::unplaced)?, path.parent(), request)
@@ -100,7 +102,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
             load_horn(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.pha`, `.xml`, `.hy` or `.smt2`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.pha`, `.xml`, `.hy` or `.smt2`"
         ))),
     }
 }

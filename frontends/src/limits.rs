@@ -34,5 +34,17 @@ pub const STATEMENTS: usize = 5_000;
 pub const REWRITES: usize = 2_000_000;
 /// The symbols in its result.
 pub const RESULT_SYMBOLS: usize = 20_000;
+/// The classes of an RSL specification, with those of each instance of a scheme.
+pub const CLASSES: usize = 10_000;
+/// The values of an RSL type that must be listed, and the instances of guarded commands.
+pub const INSTANCES: usize = 100_000;
+/// The values that the argument of an RSL function is split into.
+pub const CASES: usize = 4_096;
+/// Calls of one RSL function inside one another.
+pub const RECURSION: usize = 2_000;
+/// The same, while the argument depends on the state.
+pub const SYMBOLIC_RECURSION: usize = 200;
+/// The steps of evaluating an RSL specification.
+pub const EVALUATION: usize = 20_000_000;
 /// The errors reported in one run.
 pub const ERRORS: usize = 30;

@@ -189,5 +189,10 @@ fn scope(system: &System, inputs: &Inputs) -> Fields {
     let init = inputs.init.clone().map(|init| ("init".into(), init));
     let from =
         inputs.from.as_ref().map(|start| ("from".into(), format!("a stored state at time {}", start.time)));
-    constants.chain(init).chain(from).collect()
+    let mut scope: Fields = constants.chain(init).chain(from).collect();
+    // RSL's constants are evaluated away, so the system does not have them.
+    for (name, value) in &inputs.set {
+        scope.entry(name.clone()).or_insert_with(|| value.clone());
+    }
+    scope
 }

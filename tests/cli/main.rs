@@ -21,6 +21,7 @@ mod prove;
 mod reach;
 mod replay;
 mod reports;
+mod rsl;
 mod run;
 mod scripts;
 mod setup;

@@ -1,8 +1,20 @@
 //! Values as text: `19/2`, `brake`, `[0, 1]`, `some(3)`, `Msg { a: 1, b: none }`, `p1`.
+//!
+//! A record whose constructor is [`SET`] or [`MAP`] has a field for each possible key, and is written
+//! `{a, b}` or `[k +> v]`. One whose constructor is not named as its type is written `mk_Msg(1, none)`.
 
 use polytick_ir::{Constructor, Num, Type, TypeKind, Value, unknown_name};
 
-use crate::syntax::{enclosed, read_call, show_call};
+use crate::syntax::{enclosed, read_call, show_call, split};
+
+/// Its fields are Booleans.
+const SET: &str = "{}";
+/// Its fields are options.
+const MAP: &str = "[]";
+
+fn has_named_fields(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Data { name, constructors } if constructors[0].name == *name)
+}
 
 /// A value of this type, as the model would write it.
 pub fn show_value(value: &Value, ty: Type) -> String {
@@ -13,7 +25,8 @@ pub fn show_value(value: &Value, ty: Type) -> String {
         Value::Moving(curve) => show_number(&curve.at(&Num::ZERO), ty),
         Value::List(_) => format!("[{}]", parts.collect::<Vec<_>>().join(", ")),
         Value::Data(tag, _) => match ty.constructors() {
-            [record] if !record.fields.is_empty() => {
+            [keys] if keys.name == SET || keys.name == MAP => show_entries(value.parts(), keys),
+            [record] if !record.fields.is_empty() && has_named_fields(ty) => {
                 let fields =
                     record.fields.iter().zip(parts).map(|((name, _), part)| format!("{name}: {part}"));
                 format!("{} {{ {} }}", record.name, fields.collect::<Vec<_>>().join(", "))
@@ -21,6 +34,15 @@ pub fn show_value(value: &Value, ty: Type) -> String {
             constructors => show_call(&constructors[*tag as usize].name, parts),
         },
     }
+}
+
+fn show_entries(parts: &[Value], keys: &Constructor) -> String {
+    let entries = keys.fields.iter().zip(parts).filter_map(|((key, ty), part)| match part.parts() {
+        [value] => Some(format!("{key} +> {}", show_value(value, part.part_type(*ty, 0)))),
+        _ => (*part == Value::Bool(true)).then(|| key.clone()),
+    });
+    let (open, close) = keys.name.split_at(1);
+    format!("{open}{}{close}", entries.collect::<Vec<_>>().join(", "))
 }
 
 pub(crate) fn show_number(number: &Num, ty: Type) -> String {
@@ -51,7 +73,8 @@ pub fn read_value(text: &str, ty: Type) -> Result<Value, String> {
             _ => Err(format!("`{text}` is not a list such as `[a, b]`")),
         },
         TypeKind::Data { name, constructors } => match &constructors[..] {
-            [record] if !record.fields.is_empty() => read_record(text, record),
+            [keys] if keys.name == SET || keys.name == MAP => read_entries(text, keys),
+            [record] if !record.fields.is_empty() && has_named_fields(ty) => read_record(text, record),
             _ => read_variant(text, name, constructors),
         },
     }
@@ -76,6 +99,38 @@ pub(crate) fn read_number(text: &str, ty: Type) -> Result<Num, String> {
         Ok(number) if ty.is_integer() && !number.is_integer() => Err(format!("`{text}` is not an integer")),
         parsed => parsed.map_err(|error| error.to_string()),
     }
+}
+
+fn read_entries(text: &str, keys: &Constructor) -> Result<Value, String> {
+    let is_set = keys.name == SET;
+    let (open, close, example) =
+        if is_set { ('{', '}', "set such as `{a, b}`") } else { ('[', ']', "map such as `[k +> v]`") };
+    let malformed = || format!("`{text}` is not a {example}");
+    let (_, entries) =
+        enclosed(text, open, close).filter(|(head, _)| head.is_empty()).ok_or_else(malformed)?;
+    let absent = if is_set { Value::Bool(false) } else { Value::Data(Type::NONE, [].into()) };
+    let mut parts = vec![absent.clone(); keys.fields.len()];
+    for entry in entries {
+        let (key, value) = match split(entry, '+')[..] {
+            [key] if is_set => (key, None),
+            [key, rest] if !is_set => (key, Some(rest.strip_prefix('>').ok_or_else(malformed)?)),
+            _ => return Err(malformed()),
+        };
+        let names = || keys.fields.iter().map(|(name, _)| name.as_str());
+        let is_key = |name: &str| name.chars().filter(|c| *c != ' ').eq(key.chars().filter(|c| *c != ' '));
+        let at = names().position(is_key).ok_or_else(|| unknown_name("key", key, names()))?;
+        if parts[at] != absent {
+            return Err(format!("`{key}` occurs twice in `{text}`"));
+        }
+        parts[at] = match value {
+            Some(value) => {
+                let (_, ty) = keys.fields[at].1.constructors()[Type::SOME as usize].fields[0];
+                Value::Data(Type::SOME, [read_value(value, ty)?].into())
+            }
+            None => Value::Bool(true),
+        };
+    }
+    Ok(Value::Data(0, parts.into()))
 }
 
 fn read_record(text: &str, record: &Constructor) -> Result<Value, String> {
