@@ -65,7 +65,7 @@ fn operators_obey_their_laws_on_every_state() {
          ltl_assertion
            [counts] S |- G(card (a union b) + card (a inter b) = card a + card b /\ size(a) = card a),
            [pairs] S |- G((card {x, y} = 1) = (x = y) /\ ({x .. y} = {}) = (x > y)),
-           [division] S |- G(y ~= 0 => x / y * y + x \ y = x /\ (x \ y) * x >= 0),
+           [division] S |- G(y ~= 0 => x / y * y + (x \ y) = x /\ (x \ y) * x >= 0),
            [recursion] S |- G(2 * triangle(abs x) = abs x * (abs x + 1)),
            [maps] S |- G((m !! [p +> true])(p) /\ m \ {p} union m / {p} = m /\ card rng m <= card dom m)",
         "--engine explicit --no-reduce",
