@@ -43,7 +43,9 @@ fn text_shows_the_trace_once_and_a_bound_as_no_proof() {
 
 #[test]
 fn a_proof_names_the_size_that_it_is_for() {
-    polytick("check filter-lock.mhots").exits(0).prints("proved    mutex  holds on every run (N = 3)");
+    polytick("check filter-lock.mhots --property mutex")
+        .exits(0)
+        .prints("proved    mutex  holds on every run (N = 3)");
 }
 
 #[test]
