@@ -32,7 +32,7 @@ pub(crate) enum Followed {
 }
 
 /// An action whose chosen values are still to be read from the state after it.
-enum Draft {
+pub(crate) enum Draft {
     Tick(Tick),
     Fire(Firing, Vec<polytick_ir::Value>),
 }
@@ -232,7 +232,7 @@ impl Space<'_> {
     }
 
     /// The rates that the interpreter has to be told.
-    fn named_rates(&self, rates: Vec<Num>) -> Vec<(polytick_ir::Place, Num)> {
+    pub(crate) fn named_rates(&self, rates: Vec<Num>) -> Vec<(polytick_ir::Place, Num)> {
         let laws =
             || self.instance.all_dynamics().flat_map(|(_, dynamics)| &dynamics.flows).map(|flow| &flow.law);
         let has_range = |variable: Term| {
@@ -252,7 +252,7 @@ impl Space<'_> {
     }
 
     /// `origin` is a point followed by the values of the jump's auxiliaries.
-    fn firing(&self, mode: &Mode, branch: &Branch, origin: &[Num]) -> Option<Draft> {
+    pub(crate) fn firing(&self, mode: &Mode, branch: &Branch, origin: &[Num]) -> Option<Draft> {
         let value_of = |term: Term| {
             branch
                 .unknowns

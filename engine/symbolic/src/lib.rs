@@ -15,6 +15,7 @@ mod follow;
 mod jumps;
 mod linear;
 mod liveness;
+pub mod ltl;
 mod mode;
 mod reach;
 mod region;

@@ -46,6 +46,11 @@ impl Failure {
     }
 }
 
+/// A step would make a sequence longer than it has room for.
+pub(crate) fn outgrown() -> Failure {
+    Failure::unsupported(format!("a sequence may grow past {SEQUENCE_ROOM} items; give it a greatest length"))
+}
+
 /// Along runs, or against them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {

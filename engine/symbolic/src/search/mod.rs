@@ -18,7 +18,7 @@ use polytick_search::Crew;
 use self::store::{Bucket, Node};
 use crate::jumps::{Branch, BranchKind};
 use crate::slots::Discrete;
-use crate::space::SEQUENCE_ROOM;
+use crate::space::outgrown;
 use crate::trail::Trail;
 use crate::{Direction, Failure, Region, Space};
 
@@ -260,11 +260,7 @@ impl Shared<'_> {
             }
             _ if node.set.image(&jump, &[]).is_none() => {}
             BranchKind::Fault => lane.stop |= observer.fault(&node.trail, branch)?.is_break(),
-            BranchKind::Outgrows => {
-                return Err(Failure::unsupported(format!(
-                    "a sequence may grow past {SEQUENCE_ROOM} items; give it a greatest length"
-                )));
-            }
+            BranchKind::Outgrows => return Err(outgrown()),
         }
         Ok(())
     }
