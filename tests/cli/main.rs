@@ -15,6 +15,7 @@ mod errors;
 mod export;
 mod formats;
 mod limits;
+mod ltl_regions;
 mod maude;
 mod proof_scores;
 mod prove;

@@ -1,9 +1,12 @@
 //! Deadlines as clocks of an observer, so that engines know only plain LTL.
 //!
-//! The observer never constrains the system, and sets its clocks when it likes. Every run that satisfies
-//! a formula can be observed so that it satisfies the rewritten one. The converse fails only where an
-//! obligation that lasts through a stretch of time is met exactly on an open bound; the judge then rejects
-//! the run, so no verdict depends on it.
+//! The observer never constrains the system, and sets its clocks when it likes. In dense time, a run
+//! satisfies a formula exactly if it can be observed so that it satisfies the rewritten one. With sampling,
+//! clocks are set only at samples, so runs may be missed, and the judge rejects those that are wrongly found.
+//!
+//! A deadline that is needed at many positions has one clock all the same: of the positions that wait for
+//! the same event, only the first or the last matters. The clock shows 0 at that instant, and is called
+//! open if the instant only borders on those positions.
 
 use ahash::AHashMap;
 use polytick_ir::{
@@ -34,6 +37,16 @@ pub(crate) fn observed(
         observer.system.components.push(observer.component);
     }
     (observer.system, observer.ltl, root)
+}
+
+/// The least value of a clock. Any negative one would do; with none, backward searches would not end.
+const EARLIEST: i64 = -1;
+
+#[derive(Clone, Copy)]
+struct Clock {
+    value: Term,
+    runs: Term,
+    is_open: Term,
 }
 
 struct Observer<'a> {
@@ -70,8 +83,10 @@ impl Observer<'_> {
                 self.ltl.next(a)
             }
             Operator::Until(a, b) => {
+                // Unless anything may come before it, `b` may be needed all through the start of a stretch.
+                let is_once = truth && source.operators()[a.0] == Operator::And(Vec::new());
                 let (a, b) =
-                    (self.rewrite(*a, truth, recurs || truth), self.rewrite(*b, truth, recurs || !truth));
+                    (self.rewrite(*a, truth, recurs || truth), self.rewrite(*b, truth, recurs || !is_once));
                 if truth { self.ltl.until(a, b) } else { self.ltl.release(a, b) }
             }
             Operator::Within(deadline, a) => {
@@ -87,64 +102,87 @@ impl Observer<'_> {
         rewritten
     }
 
-    /// `always[<= deadline] a`: the clock is held at 0 now, and `a` lasts until it has passed the deadline.
+    /// `always[<= deadline] a`: the clock has not passed 0, and `a` lasts until it has passed the deadline.
     fn throughout(&mut self, deadline: &Num, a: Formula, recurs: bool) -> Formula {
-        let (clock, runs) = self.clock(deadline, false);
-        let (zero, limit) = (Term::int(0), Term::from(deadline.clone()));
-        let (is_held, mut is_over) = (!runs & clock.equals(zero), clock.gt(limit));
-        self.step(is_held, &[(runs, Term::bool(true))]);
-        if recurs {
-            // An obligation that lasts up to an instant, and not at it, ends that much later in the same way.
-            let is_open = self.variable("open", Term::bool(false));
-            self.step(is_held, &[(runs, Term::bool(true)), (is_open, Term::bool(true))]);
-            self.step(!is_held, &[(runs, Term::bool(false)), (clock, zero), (is_open, Term::bool(false))]);
-            is_over = is_over | (is_open & clock.ge(limit));
+        let clock = self.clock(deadline, recurs, recurs);
+        let Clock { value, runs, is_open } = clock;
+        let limit = Term::from(deadline.clone());
+        let is_over = self.atom(value.gt(limit) | (is_open & value.ge(limit)));
+        if !recurs {
+            let is_held = !runs & value.equals(Term::int(0));
+            self.step(is_held, &[(runs, Term::bool(true))]);
+            let parts = [self.atom(is_held), self.ltl.until(a, is_over)];
+            return self.ltl.all(parts);
         }
-        let (is_held, is_over) = (self.atom(is_held), self.atom(is_over));
-        let lasts = if recurs { self.ltl.weak_until(a, is_over) } else { self.ltl.until(a, is_over) };
-        self.ltl.all([is_held, lasts])
+        let held = [(runs, Term::bool(false)), (value, Term::int(EARLIEST)), (is_open, Term::bool(false))];
+        self.step(Term::bool(true), &held);
+        self.set_ahead(clock, None);
+        let is_early = value.lt(Term::int(0)) | (!is_open & value.le(Term::int(0)));
+        let parts = [self.atom(is_early), self.ltl.weak_until(a, is_over)];
+        self.ltl.all(parts)
     }
 
     /// `eventually[<= deadline] a`: the clock has started, and `a` comes before it is late or is set again.
     fn once_within(&mut self, deadline: &Num, a: Formula, recurs: bool) -> Formula {
-        let (clock, runs) = self.clock(deadline, true);
+        let clock = self.clock(deadline, true, recurs);
+        let Clock { value, runs, is_open } = clock;
         let (side, zero) = (self.variable("side", Term::bool(false)), Term::int(0));
-        let may_set = if recurs { Term::bool(true) } else { !side };
-        let set = [(side, !side), (runs, Term::bool(true)), (clock, zero)];
-        if self.time == Time::Sampled {
-            self.step(may_set, &set);
+        if recurs {
+            self.set_ahead(clock, Some(side));
         } else {
-            // It is set ahead of the instant that it counts from, since that may be the end of a time step.
-            let after = Term::next(clock.as_var().expect("a clock is a variable"), clock.ty());
-            let transition = self.step(may_set, &set[..2]);
-            (transition.chosen, transition.relation) = (vec![clock.into()], after.le(zero).into());
+            self.step(!side, &[(side, !side), (runs, Term::bool(true)), (value, zero)]);
         }
-        let in_time = self.atom(clock.le(deadline.clone().into()));
+        let in_time = value.le(deadline.clone().into());
+        let (may_wait, may_arrive) = (self.atom(in_time), self.atom(in_time | is_open));
         let arrives = [side, !side].map(|side| {
             let side = self.atom(side);
-            let waiting = self.ltl.all([side, in_time]);
-            let arrival = self.ltl.all([if recurs { side } else { waiting }, a]);
+            let (waiting, arrival) = (self.ltl.all([side, may_wait]), self.ltl.all([side, may_arrive, a]));
             self.ltl.until(waiting, arrival)
         });
-        let (has_started, arrives) = (self.atom(clock.ge(zero)), self.ltl.any(arrives));
+        let arrives = self.ltl.any(arrives);
+        if !recurs {
+            return self.ltl.any([a, arrives]);
+        }
+        let has_started = self.atom(value.gt(zero) | (!is_open & value.ge(zero)));
         let later = self.ltl.all([has_started, arrives]);
         self.ltl.any([a, later])
     }
 
-    /// A clock at 0 that stops soon after the deadline, and whether it runs.
-    fn clock(&mut self, deadline: &Num, starts_running: bool) -> (Term, Term) {
-        let clock = self.declare("clock", Type::real(), Term::int(0));
+    /// A clock at 0 that stops soon after the deadline.
+    fn clock(&mut self, deadline: &Num, starts_running: bool, may_be_open: bool) -> Clock {
+        let (value, no) = (self.declare("clock", Type::real(), Term::int(0)), Term::bool(false));
         let runs = self.variable("runs", Term::bool(starts_running));
+        let is_open = if may_be_open { self.variable("open", no) } else { no };
         let rate = Checked::from(Term::ite(runs, Term::int(1), Term::int(0)));
-        let law = Law::Rate { place: clock, low: rate.clone(), high: rate };
+        let law = Law::Rate { place: value, low: rate.clone(), high: rate };
         self.component.dynamics.flows.push(Flow { binders: Vec::new(), law, span: Span::default() });
-        let (is_late, rest) = (runs & clock.gt(deadline.clone().into()), Term::from(deadline + Num::ONE));
-        self.step(is_late, &[(runs, Term::bool(false)), (clock, rest)]);
+        let (is_late, rest) = (runs & value.gt(deadline.clone().into()), Term::from(deadline + Num::ONE));
+        self.step(is_late, &[(runs, no), (value, rest), (is_open, no)][..2 + usize::from(may_be_open)]);
         match self.time {
             Time::Sampled => self.component.dynamics.tick_from.push((!is_late).into()),
-            Time::Dense => self.component.dynamics.invariants.push(clock.le(rest).into()),
+            Time::Dense => self.component.dynamics.invariants.push(value.le(rest).into()),
         }
-        (clock, runs)
+        Clock { value, runs, is_open }
+    }
+
+    /// Lets a clock be started at any time. In dense time that may be ahead of the instant at which it shows
+    /// 0, since the letter of that instant is read before the observer can act.
+    fn set_ahead(&mut self, Clock { value, runs, is_open }: Clock, side: Option<Term>) {
+        let (zero, always) = (Term::int(0), Term::bool(true));
+        for opens in [false, true] {
+            let mut updates = vec![(runs, always), (is_open, Term::bool(opens))];
+            updates.extend(side.map(|side| (side, !side)));
+            if self.time == Time::Sampled {
+                self.step(always, &[&updates[..], &[(value, zero)]].concat());
+                continue;
+            }
+            let after = Term::next(value.as_var().expect("a clock is a variable"), value.ty());
+            // With no side to show it, opening the clock at its instant would pass off a closed bound as open.
+            let is_ahead = if opens && side.is_none() { after.lt(zero) } else { after.le(zero) };
+            let transition = self.step(always, &updates);
+            transition.chosen = vec![value.into()];
+            transition.relation = (after.ge(Term::int(EARLIEST)) & is_ahead).into();
+        }
     }
 
     fn atom(&mut self, term: Term) -> Formula {

@@ -110,6 +110,24 @@ impl Task {
         })
     }
 
+    /// Whether the formula promises anything, so that it could hold merely because time stops.
+    pub fn may_hold_vacuously(&self) -> bool {
+        let (ltl, root) = &self.formula;
+        // For each formula: whether its negation, and whether it, has an `eventually` with a deadline.
+        let mut awaits: Vec<[bool; 2]> = Vec::new();
+        for operator in &ltl.operators()[..=root.0] {
+            awaits.push([0, 1].map(|truth| match operator {
+                Operator::Atom(_) => false,
+                Operator::Not(a) => awaits[a.0][1 - truth],
+                Operator::And(parts) => parts.iter().any(|part| awaits[part.0][truth]),
+                Operator::Next(a) => awaits[a.0][truth],
+                Operator::Until(a, b) => awaits[a.0][truth] || awaits[b.0][truth],
+                Operator::Within(_, a) => truth == 1 || awaits[a.0][truth],
+            }));
+        }
+        self.model.is_timed() && (awaits[root.0][1] || !self.automaton.needs_only_prefixes())
+    }
+
     /// Whether the operators of a property have a meaning in a model.
     pub fn validate(model: &System, property: &Property) -> Result<(), Remark> {
         let Claim::Temporal(temporal) = &property.claim else { return Ok(()) };

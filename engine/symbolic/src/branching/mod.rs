@@ -14,6 +14,7 @@ use ahash::AHashSet;
 use polytick_polyhedra::Polyhedron;
 
 use crate::jumps::BranchKind;
+use crate::mode::fixed;
 use crate::{Direction, Failure, Region, Space};
 
 impl Space<'_> {
@@ -42,6 +43,21 @@ impl Space<'_> {
             added.sets().for_each(|(discrete, set)| universe.insert(discrete, set));
         }
         Ok(universe)
+    }
+
+    /// Whether a region is seen to have a state. One that is not empty may have none, since a parameter that
+    /// is an integer with no range takes all real values in it.
+    pub fn has_evident_state(&self, region: &Region) -> Result<bool, Failure> {
+        let dimensions = &self.slots.dimensions;
+        let has_whole_point = |set: Polyhedron| {
+            let mut integers = (0..dimensions.len()).filter(|at| dimensions[*at].ty().is_integer());
+            let rounded = integers.try_fold(set, |set, at| {
+                let near = &set.point()[at];
+                [near.floor(), near.ceil()].iter().find_map(|whole| set.meet(&[fixed(at, whole)]))
+            });
+            rounded.is_some()
+        };
+        self.guarded(|| Ok(region.sets().any(|(_, set)| has_whole_point(set))))
     }
 
     /// The states of a universe from which one step leads into a region.

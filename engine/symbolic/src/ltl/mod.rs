@@ -56,12 +56,12 @@ pub fn check(task: &Task, algorithm: Algorithm, budget: &Budget) -> Result<(Answ
         } else {
             Finding::Nothing
         };
-        let may_be_vacuous = cut.space.instance.timed && !automaton.needs_only_prefixes();
         let answer = match finding {
             Finding::Shown(trace) => Answer::Violated(Box::new(trace)),
             Finding::Unshown(why) => Answer::Open(why),
             Finding::Nothing
-                if may_be_vacuous && !has_run(cut, &any_run(), algorithm, &mut Effort::default())? =>
+                if task.may_hold_vacuously()
+                    && !has_run(cut, &any_run(), algorithm, &mut Effort::default())? =>
             {
                 Answer::NoRunCounts
             }

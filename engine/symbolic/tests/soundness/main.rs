@@ -4,6 +4,7 @@
 //! `POLYTICK_SEEDS=1000..5000` tries other random models than the usual ones.
 
 mod known;
+mod ltl;
 mod operators;
 mod quotients;
 mod support;

@@ -55,7 +55,7 @@ pub fn goal(space: &Space, property: usize) -> Option<Term> {
     }
 }
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(range) = std::env::var("POLYTICK_SEEDS") else { return usual };
     let (first, end) = range.split_once("..").expect("the seeds are a range");
     first.parse().unwrap()..end.parse().unwrap()

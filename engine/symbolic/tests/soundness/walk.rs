@@ -61,7 +61,7 @@ pub fn walks(system: &System, seed: u64) -> Walks {
     walks
 }
 
-fn tick(system: &System, state: &State, rng: &mut Rng) -> Option<Action> {
+pub fn tick(system: &System, state: &State, rng: &mut Rng) -> Option<Action> {
     let interpreter = Interpreter::new(system);
     let extremes = interpreter.extreme_rates(state).unwrap().found;
     let rates = match (rng.choice(&extremes), rng.choice(&extremes)) {
@@ -85,7 +85,7 @@ fn tick(system: &System, state: &State, rng: &mut Rng) -> Option<Action> {
 }
 
 /// The interpreter lists no step that leaves a real with no range open, so those are guessed.
-fn firing(system: &System, state: &State, rng: &mut Rng) -> Option<Action> {
+pub fn firing(system: &System, state: &State, rng: &mut Rng) -> Option<Action> {
     let mut firings = Interpreter::new(system).firings(state).unwrap().found;
     for (component, owner) in system.components.iter().enumerate() {
         for (transition, open) in owner.transitions.iter().enumerate().filter(|(_, t)| t.label.is_none()) {

@@ -44,8 +44,13 @@ fn solve(system: &System, space: &Space, property: &Property, logic: &Logic) -> 
         }
     };
     let initial = space.initial()?;
-    let outside = show(&space.guarded(|| Ok(initial.diff(&holds)))?)?.into_iter().next();
-    let verdict = if outside.is_some() { Verdict::Violated } else { Verdict::Proved };
+    let failing = space.guarded(|| Ok(initial.diff(&holds)))?;
+    if !failing.is_empty() && !space.has_evident_state(&failing)? {
+        let why = "it may fail only where an integer parameter is a fraction; give that a range";
+        return Err(Failure::Unsupported(Remark::new(property.span, why)));
+    }
+    let outside = show(&failing)?.into_iter().next();
+    let verdict = if failing.is_empty() { Verdict::Proved } else { Verdict::Violated };
     let outcome = Outcome {
         reason: outside.map(|states| {
             Remark::new(Default::default(), format!("it fails from the initial states with {states}"))

@@ -97,15 +97,20 @@ fn decide(
         _ if enumerates(settings) => explicit::decide(system, property, settings, budget),
         Engine::Regions if !is_linear => branching::decide(system, property, logic, budget),
         _ if !is_linear => branching::decide(system, property, logic, &REGIONS.of(budget)),
-        Engine::Regions => regions::decide(system, property, settings, budget),
+        Engine::Regions => Ok(regions::decide(system, property, budget)?.0),
         _ if is_finite => explicit::decide(system, property, settings, budget),
         _ => {
-            let exact = regions::decide(system, property, settings, &REGIONS.of(budget))?;
+            let (exact, has_ended) = regions::decide(system, property, &REGIONS.of(budget))?;
             if exact.outcome.verdict != Verdict::Unknown {
                 return Ok(exact);
             }
             let sampled = explicit::decide(system, property, settings, &ENUMERATION.of(budget))?;
-            Ok(if sampled.outcome.verdict == Verdict::Unknown { exact } else { sampled })
+            // `bounded` must not hide that no run counts, or that some run breaks the formula.
+            Ok(match sampled.outcome.verdict {
+                Verdict::Unknown => exact,
+                Verdict::Bounded if has_ended => exact,
+                _ => sampled,
+            })
         }
     }
 }

@@ -7,19 +7,19 @@ use polytick_symbolic::ltl::{self, Algorithm};
 use polytick_temporal::{Answer, Task, Time};
 
 use super::Decided;
-use crate::{Outcome, Settings, Stats, Verdict};
+use crate::{Outcome, Stats, Verdict};
 
 const ENGINE: &str = "regions";
 
 const NO_RUN_COUNTS: &str =
     "the model has no fair run in which time diverges, so the formula speaks of nothing";
 
+/// Also says whether the search came to its end.
 pub(super) fn decide(
     system: &System,
     property: &Property,
-    _: &Settings,
     budget: &Budget,
-) -> Result<Decided, Remark> {
+) -> Result<(Decided, bool), Remark> {
     let task = Task::new(system, property, Time::Dense, &|| budget.check().is_ok());
     let checked =
         task.map_err(Failure::Unsupported).and_then(|task| ltl::check(&task, Algorithm::default(), budget));
@@ -27,7 +27,7 @@ pub(super) fn decide(
     let (answer, effort) = match checked {
         Ok(checked) => checked,
         Err(Failure::Invalid(remark)) => return Err(remark),
-        Err(failure) => return Ok(unknown(failure.into_remark())),
+        Err(failure) => return Ok((unknown(failure.into_remark()), false)),
     };
     let outcome = match answer {
         Answer::Holds => Outcome::new(property, Verdict::Proved, ENGINE),
@@ -41,5 +41,5 @@ pub(super) fn decide(
         transitions: effort.steps,
         ..Stats::default()
     };
-    Ok(Decided { outcome, stats, warnings: Vec::new() })
+    Ok((Decided { outcome, stats, warnings: Vec::new() }, true))
 }
