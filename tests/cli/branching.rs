@@ -70,7 +70,7 @@ fn a_weak_pump_loses() {
 #[test]
 fn an_integer_parameter_is_never_a_fraction() {
     let verdict = |formula: &str| {
-        result(&format!("const N: int var x: real init x == N mu m: {formula}"))["verdict"].clone()
+        result(&format!("param N: int var x: real init x == N mu m: {formula}"))["verdict"].clone()
     };
     assert_eq!(verdict("x <= 0 || x >= 1"), "unknown");
     assert_eq!(verdict("x <= 0 || x >= 2"), "violated");

@@ -49,7 +49,7 @@ fn only_runs_in_which_time_diverges_count() {
                 "F x > 9",
                 "proved",
             ),
-            ("const D: real invariant b || x <= D transition set { b := true }", "F b", "proved"),
+            ("param D: real invariant b || x <= D transition set { b := true }", "F b", "proved"),
             ("invariant x <= 1", "F b", "unknown"),
             ("invariant x <= 1", "F[<= 2] b", "unknown"),
             ("invariant x <= 1", "x < 1 U b", "violated"),

@@ -182,6 +182,7 @@ impl<'a, T> Emptiness<'a, T> {
                 link(start).from == link(end - 1).to
                     && graph.has(link(start), Mark::Rest)
                     && marks.iter().all(|mark| (start..end).any(|at| graph.has(link(at), *mark)))
+                    && !bounds_time(graph, &path.links[start..end])
             };
             let ending_at = |end: usize| (entry..end).rev().map(move |start| (start, end)).filter(is_cycle);
             // The shortest cycles first, and then the long ones that end with the round.
