@@ -52,7 +52,13 @@ pub fn check(task: &Task, algorithm: Algorithm, budget: &Budget) -> Result<(Answ
     with_cut(task, budget, |cut| {
         let (automaton, mut effort) = (&task.automaton, Effort::default());
         let finding = if algorithm == Algorithm::Product || has_run(cut, automaton, algorithm, &mut effort)? {
-            search(cut, automaton, &|candidate| task.confirm(candidate), true, &mut effort)?
+            search(
+                cut,
+                automaton,
+                &|candidate| task.confirm_while(candidate, &|| budget.check().is_ok()),
+                true,
+                &mut effort,
+            )?
         } else {
             Finding::Nothing
         };

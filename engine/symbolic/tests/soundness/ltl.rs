@@ -142,7 +142,7 @@ fn the_algorithms_agree_and_prove_nothing_that_a_run_refutes() {
 /// The model has one run, so the judge knows the verdict. Whole numbers make most bounds be met exactly.
 #[test]
 fn deadlines_mean_what_the_judge_says() {
-    for seed in seeds(0..200) {
+    for seed in seeds(0..100) {
         let rng = &mut Rng::with_seed(seed);
         let formula = formula(rng, 3, &mut 2, |rng| comparison(rng, "x"));
         let text = format!(

@@ -41,5 +41,5 @@ pub(super) fn decide(
         transitions: effort.steps,
         ..Stats::default()
     };
-    Ok((Decided { outcome, stats, warnings: Vec::new() }, true))
+    Ok((Decided { outcome, stats, warnings: Vec::new(), well_defined: None }, true))
 }
