@@ -110,6 +110,10 @@ fn a_loop_may_drift_where_no_limit_applies() {
     let model = "var x: real = 0\nvar y: real = 0\nflow x' = 2\nflow y' = 1";
     expect(model, &sampled(None), &[("eventually y > x", Violated)]);
     expect(model, &sampled(Some(10)), &[("eventually x > y + 100", Bounded)]);
+    // The same step twice is no round of this one, whose rounds have two.
+    let model = "var a: int = 0\nvar b: int = 0\nvar odd: bool = false\n\
+                 transition up { a := a + 2; b := b + 1; odd := !odd }";
+    expect(model, &explicit(1), &[("eventually b > a", Violated)]);
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub(super) struct Run {
     candidate: Candidate,
     /// For each action, the state of the automaton after it and its marks.
     readings: Vec<(usize, Marks)>,
+    /// The values at the start, and after each action.
+    states: Vec<Vec<Value>>,
 }
 
 impl Product<'_> {
@@ -32,7 +34,7 @@ impl Product<'_> {
         let ((mut values, mut state), _) = path.next().expect("a path has a node");
         let initial = program.lift(&values, program.system.start_time.clone());
         let candidate = Candidate { initial, actions: Vec::new(), loop_start: None, completion: Vec::new() };
-        let mut run = Run { candidate, readings: Vec::new() };
+        let mut run = Run { candidate, readings: Vec::new(), states: vec![values.clone()] };
         for ((target, next_state), wanted) in path {
             keep_going()?;
             let (letter, target) = (self.watched.letter(&values)?, held(&target));
@@ -65,6 +67,7 @@ impl Product<'_> {
             (values, state) = (next, next_state);
             run.candidate.actions.push(action);
             run.readings.push((state, marks));
+            run.states.push(values.clone());
         }
         Ok(run)
     }
@@ -76,6 +79,19 @@ impl Run {
         Candidate { loop_start: self.candidate.loop_start.or(loop_start), ..self.candidate }
     }
 
+    /// Whether the last two rounds of so many steps shift every value alike. The judge would follow any
+    /// other loop for long, in the hope that it settles.
+    fn is_steady(&self, period: usize) -> bool {
+        let [last, middle, first] =
+            [0, 1, 2].map(|rounds| &self.states[self.states.len() - 1 - rounds * period]);
+        first.iter().zip(middle).zip(last).all(|((a, b), c)| {
+            match (a.as_number(), b.as_number(), c.as_number()) {
+                (Some(a), Some(b), Some(c)) => b - a == c - b,
+                _ => a == b && b == c,
+            }
+        })
+    }
+
     /// If the run ends with the same accepting steps twice, the lasso that would repeat them for ever.
     pub(super) fn drifting(mut self, product: &Product) -> Option<Candidate> {
         let (actions, readings) = (&self.candidate.actions, &self.readings);
@@ -85,7 +101,9 @@ impl Run {
         };
         let period = (1..=end / 2).find(|period| {
             seen.add(readings[end - period].1.words());
-            (end - period..end).all(|at| repeats(at, *period)) && product.acceptance.missing(&seen).is_empty()
+            (end - period..end).all(|at| repeats(at, *period))
+                && product.acceptance.missing(&seen).is_empty()
+                && self.is_steady(*period)
         })?;
         let start = (period..end).rev().take_while(|at| repeats(*at, period)).last()? - period;
         self.candidate.actions.truncate(start + period);
