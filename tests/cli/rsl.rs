@@ -112,6 +112,46 @@ fn the_rsl_star_dialect() {
 }
 
 #[test]
+fn an_rsl_star_guard_is_false_where_a_map_has_no_value() {
+    let model = |keyword: &str| {
+        format!(
+            r"transition_system [S] local x : Nat := 0 {keyword} [0 +> 1, 1 +> 1](x) = 1 ==> x' = x + 1 end
+             ltl_assertion [stops] S |- G(x <= 2)"
+        )
+    };
+    assert_eq!(verdicts(&check(&model("transition_rules"), "")), "stops=proved guards_defined=violated");
+    let selected = check(&model("transition_rules"), "--property stops");
+    assert!(selected["warnings"].to_string().contains("guards_defined"), "{selected}");
+    assert_eq!(verdicts(&check(&model("in"), "")), "stops=unknown well_defined=violated");
+}
+
+#[test]
+fn temporal_operators() {
+    let report = check(
+        r"transition_system [S] local x : Nat := 0 in x < 2 ==> x' = x + 1 [=] x = 2 ==> x' = 1 end
+         ltl_assertion [again] S |- G(F(x = 2)), [back] S |- G(F(x = 0)), [until] S |- U(x < 2, x = 2),
+           [weak] S |- W(x < 3, false), [release] S |- R(x = 2, x < 2),
+           [next] S |- (all n : Nat :- n < 2 => G(x = n => X(x = n + 1)))",
+        "",
+    );
+    let expected = "again=proved back=violated until=proved weak=proved release=violated next=proved";
+    assert_eq!(verdicts(&report), expected);
+}
+
+#[test]
+fn only_a_command_with_no_live_instance_never_fires() {
+    let report = check(
+        r"type K == a | b transition_system [S] local k : K := a, on : Bool := true
+         in ([=] j : K :- [some] k = j ==> k' = j) [=] ([=] j : K :- [none] ~on ==> k' = j) end
+         ltl_assertion [stays] S |- G(k = a)",
+        "--engine explicit",
+    );
+    let warnings = report["warnings"].to_string();
+    assert_eq!(warnings.matches("never fires").count(), 1, "{warnings}");
+    assert!(warnings.contains("`none`"), "{warnings}");
+}
+
+#[test]
 fn candidates_and_other_starts() {
     assert_eq!(verdicts(&check(RING, "--invariant 'has[last]'")), "invariant=proved");
     assert_eq!(verdicts(&check(RING, "--ltl 'G(last = n1)'")), "ltl=violated");

@@ -17,8 +17,18 @@ impl System {
             .iter()
             .enumerate()
             .flat_map(|(at, owner)| owner.transitions.iter().enumerate().map(move |t| (at, owner, t)));
-        let mut dead = all
-            .filter(|(component, _, (at, transition))| !transition.is_implied && !has_fired(*component, *at));
+        // A front end may make several transitions of one declaration, with a parameter to tell them apart.
+        let declaration = |component, one: &crate::Transition| {
+            (!one.parameters.is_empty()).then(|| (component, one.span.file, one.span.start, one.name.clone()))
+        };
+        let fired = all.clone().filter(|(component, _, (at, _))| has_fired(*component, *at));
+        let mut settled: ahash::AHashSet<_> =
+            fired.filter_map(|(component, _, (_, one))| declaration(component, one)).collect();
+        let mut dead = all.filter(|(component, _, (at, one))| {
+            !one.is_implied
+                && !has_fired(*component, *at)
+                && declaration(*component, one).is_none_or(|declaration| settled.insert(declaration))
+        });
         let warning = |(_, owner, (_, transition)): (_, &crate::Component, (_, &crate::Transition))| {
             let dot = if owner.name.is_empty() { "" } else { "." };
             Remark::new(

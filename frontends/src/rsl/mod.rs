@@ -51,7 +51,7 @@ pub(crate) fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics>
     let (asked, mut errors) = (asked.map_err(refusal)?, Errors::default());
     let program = check::check(&modules, &asked, &mut errors);
     errors.finish(&sources)?;
-    let mut model = lower::lower(&program).map_err(refusal)?;
+    let mut model = lower::lower(&program, request).map_err(refusal)?;
     model.system.sources = sources;
     Ok(model)
 }

@@ -129,6 +129,8 @@ pub(super) struct TransitionSystem {
     pub name: String,
     pub constraint: Option<Expr>,
     pub rules: Rule,
+    /// Whether it is written in RSL*.
+    pub is_star: bool,
 }
 
 pub(super) enum Rule {

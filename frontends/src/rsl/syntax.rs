@@ -156,6 +156,8 @@ pub(super) struct TransitionSystem {
     pub variables: Vec<Variable>,
     pub constraint: Option<Expr>,
     pub rules: Rule,
+    /// Whether it has `transition_rules`, as in RSL*.
+    pub is_star: bool,
     pub named_rules: Vec<(Name, Rule)>,
 }
 

@@ -15,7 +15,7 @@ fn declarations() {
         value n : Nat = n ==> `n` is defined by itself @ n
         value count : Nat = 1, m : Nat = cuont ==> unknown name `cuont`; did you mean `count`? @ cuont
         value n : Nat = 1, n : Int = 2 ==> `n` is declared twice with one type @ n
-        value n : Nat = [1 +> 2](3) ==> a map or an array is applied outside its domain @ [1 +> 2](3)
+        value n : Nat = [1 +> 2](3) ==> a map is applied outside its domain @ [1 +> 2](3)
         value m : Int -m-> Int = [1 +> 2, 1 +> 3] ==> this map gives one key two values @ [1 +> 2, 1 +> 3]
         value n : Nat = case 1 of 2 -> 3 end ==> no pattern matches this value @ 1
         value f : Nat -~-> Nat f(n) is n pre n > 0, z : Nat = f(0) ==> the precondition of `f` does not hold @ f(0)

@@ -176,7 +176,12 @@ impl<'a> Checker<'a> {
                 Declaration::System(system) => {
                     id = self.program.systems.len();
                     let (name, rules) = (system.name.text.clone(), Rule::Choice(Vec::new()));
-                    self.program.systems.push(TransitionSystem { name, constraint: None, rules });
+                    self.program.systems.push(TransitionSystem {
+                        name,
+                        constraint: None,
+                        rules,
+                        is_star: system.is_star,
+                    });
                     self.system_scopes.push(scope);
                     self.declare(scope, &system.name, Entity::System(id))?;
                 }

@@ -7,6 +7,7 @@ use super::scopes::Entity;
 use super::{Checker, Context};
 use crate::diagnostics::{Errors, fail};
 use crate::rsl::Asked;
+use crate::rsl::lower::GUARDS_DEFINED;
 use crate::rsl::program::{Assertion, Expr, Kind, Rule, Ty, Update, Variable};
 use crate::rsl::syntax::{self, Declaration, Name, TransitionSystem};
 use crate::{Outcome, limits};
@@ -226,7 +227,9 @@ impl<'a> Checker<'a> {
     }
 
     fn assert(&mut self, name: Name, system: usize, formula: Expr) -> Outcome<()> {
-        if Property::built_in().iter().any(|built_in| built_in.name == name.text) {
+        if name.text == GUARDS_DEFINED
+            || Property::built_in().iter().any(|built_in| built_in.name == name.text)
+        {
             return fail(name.span, format!("`{}` is the name of a built-in property", name.text));
         }
         if self.program.assertions.iter().any(|other| other.name.text == name.text) {

@@ -7,9 +7,12 @@ use super::domains::Limit;
 use super::value::{Entry, Val};
 use crate::definedness::{essential, guard, short_circuit};
 use crate::diagnostics::{counted, fail};
-use crate::rsl::program::{self, Binder, Expr, Kind, Pattern};
+use crate::rsl::program::{self, Binder, Expr, Kind, Pattern, Ty};
 use crate::rsl::syntax::Quantifier;
 use crate::{Outcome, limits};
+
+pub(super) const OUTSIDE_DOMAIN: &str = "a map is applied outside its domain";
+pub(super) const BAD_INDEX: &str = "this index is outside its array";
 
 impl<'a> Lowering<'a> {
     pub(super) fn require(&mut self, condition: Term, span: Span, fault: impl FnOnce() -> String) {
@@ -80,8 +83,9 @@ impl<'a> Lowering<'a> {
                 self.call(*function, argument, span)?
             }
             Kind::Lookup(whole, key) => {
+                let fault = if matches!(whole.ty.base(), Ty::Map(..)) { OUTSIDE_DOMAIN } else { BAD_INDEX };
                 let (whole, key) = (self.eval(whole)?, self.eval(key)?);
-                self.lookup(&whole, &key, span)
+                self.lookup(&whole, &key, span, fault)
             }
             Kind::Narrow(inner) => {
                 let value = self.eval(inner)?;
@@ -149,8 +153,8 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub(super) fn lookup(&mut self, whole: &Val, key: &Val, span: Span) -> Val {
-        self.require(whole.has(key), span, || "a map or an array is applied outside its domain".into());
+    pub(super) fn lookup(&mut self, whole: &Val, key: &Val, span: Span, fault: &str) -> Val {
+        self.require(whole.has(key), span, || fault.into());
         whole.get(key)
     }
 

@@ -7,6 +7,7 @@ mod evaluate;
 mod formulas;
 mod layout;
 mod operators;
+mod partial_guards;
 mod state;
 mod steps;
 mod value;
@@ -18,7 +19,8 @@ use polytick_ir::{Check, Component, Remark, Role, System, Term, Type, Variable};
 
 use super::program::{Body, Program, Ty};
 use crate::diagnostics::fail;
-use crate::{Model, Outcome};
+use crate::{Model, Outcome, Request};
+pub(super) use partial_guards::GUARDS_DEFINED;
 use value::{Val, position};
 
 struct Lowering<'a> {
@@ -39,10 +41,14 @@ struct Lowering<'a> {
     domains: AHashMap<Ty, Option<Rc<[Val]>>>,
     assignments: Vec<steps::Assignment<'a>>,
     is_in_command: bool,
+    /// Whether the system that is being lowered is written in RSL*.
+    is_star: bool,
+    /// The map applications in the guards of such systems.
+    guard_lookups: Vec<Check>,
     work: usize,
 }
 
-pub(super) fn lower(program: &Program) -> Outcome<Model> {
+pub(super) fn lower(program: &Program, request: &Request) -> Outcome<Model> {
     let mut lowering = Lowering {
         program,
         system: System { name: program.name.clone(), ..System::default() },
@@ -56,6 +62,8 @@ pub(super) fn lower(program: &Program) -> Outcome<Model> {
         domains: AHashMap::new(),
         assignments: Vec::new(),
         is_in_command: false,
+        is_star: false,
+        guard_lookups: Vec::new(),
         work: 0,
     };
     let mut warnings = program.warnings.clone();
@@ -76,6 +84,7 @@ pub(super) fn lower(program: &Program) -> Outcome<Model> {
     }
     lowering.system.properties =
         program.assertions.iter().map(|one| lowering.property(one)).collect::<Outcome<_>>()?;
+    partial_guards::report(&lowering.guard_lookups, request, &mut lowering.system, &mut warnings);
     let init = program.init.as_ref().map(|condition| lowering.start_condition(condition)).transpose()?;
     Ok(Model { init, warnings, ..Model::of(lowering.system) })
 }

@@ -4,6 +4,8 @@ use polytick_ir::{Checked, Span, Term, Transition, Type, descend};
 
 use super::Lowering;
 use super::domains::Limit;
+use super::evaluate::BAD_INDEX;
+use super::partial_guards;
 use super::value::Val;
 use crate::definedness::guard;
 use crate::diagnostics::fail;
@@ -29,6 +31,7 @@ type Step = (Transition, bool);
 impl<'a> Lowering<'a> {
     pub(super) fn transitions(&mut self, system: usize) -> Outcome<Vec<Transition>> {
         let (program, mut steps) = (self.program, Vec::new());
+        self.is_star = program.systems[system].is_star;
         self.rule(&program.systems[system].rules, &[], &mut steps)?;
         let is_stuck = !any_enabled(&steps);
         let (mut chosen, mut valid) = (Vec::new(), Vec::new());
@@ -45,7 +48,14 @@ impl<'a> Lowering<'a> {
             transition.relation.term = Term::all(valid.iter().copied());
             transition
         };
-        Ok(steps.into_iter().map(finish).collect())
+        let mut transitions: Vec<_> = steps.into_iter().map(finish).collect();
+        if self.is_star {
+            for transition in &mut transitions {
+                self.guard_lookups.extend(partial_guards::take_lookups(&mut transition.guard.checks));
+            }
+            transitions.retain(|one| one.parameters.is_empty() || !is_impossible(&one.guard));
+        }
+        Ok(transitions)
     }
 
     fn rule(&mut self, rule: &'a Rule, arguments: &[String], steps: &mut Vec<Step>) -> Outcome<()> {
@@ -96,6 +106,9 @@ impl<'a> Lowering<'a> {
         self.is_in_command = true;
         if let Some(guard) = guard {
             transition.guard = self.condition(guard)?;
+            if self.is_star {
+                partial_guards::make_total(&mut transition.guard);
+            }
         }
         if !transition.guard.term.is_false() {
             let (writes, checks) = self.apart(Self::writes)?;
@@ -107,7 +120,7 @@ impl<'a> Lowering<'a> {
         }
         self.assignments.clear();
         self.is_in_command = false;
-        if transition.guard.term.is_false() && transition.guard.checks.is_empty() && !arguments.is_empty() {
+        if is_impossible(&transition.guard) && !arguments.is_empty() {
             return Ok(None);
         }
         // Parameters with one value each make a trace show the instance as `press(up)`.
@@ -191,7 +204,7 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        Ok(path.iter().fold(whole, |whole, key| self.lookup(&whole, key, span)))
+        Ok(path.iter().fold(whole, |whole, key| self.lookup(&whole, key, span, BAD_INDEX)))
     }
 }
 
@@ -202,6 +215,10 @@ fn only_guard(rule: &Rule) -> Option<&Expr> {
         Rule::Command { guard, .. } => guard.as_ref(),
         _ => None,
     }
+}
+
+fn is_impossible(guard: &Checked) -> bool {
+    guard.term.is_false() && guard.checks.is_empty()
 }
 
 fn any_enabled(steps: &[Step]) -> Term {

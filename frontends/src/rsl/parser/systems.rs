@@ -21,7 +21,8 @@ impl Parser<'_> {
             self.variables(false, &mut variables)?;
         }
         let constraint = self.after("init_constraint", Self::expr)?;
-        if !(self.eat("in") || self.eat("transition_rules")) {
+        let is_star = self.eat("transition_rules");
+        if !(is_star || self.eat("in")) {
             return self.expected("`,`, `in` or `transition_rules`");
         }
         let rules = self.rules()?;
@@ -36,7 +37,7 @@ impl Parser<'_> {
         if !self.eat("end") {
             return self.expected("`[=]` or `end`");
         }
-        Ok(TransitionSystem { name, variables, constraint, rules, named_rules })
+        Ok(TransitionSystem { name, variables, constraint, rules, is_star, named_rules })
     }
 
     fn variables(&mut self, is_input: bool, variables: &mut Vec<Variable>) -> Outcome<()> {
