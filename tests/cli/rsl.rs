@@ -152,6 +152,35 @@ fn only_a_command_with_no_live_instance_never_fires() {
 }
 
 #[test]
+fn stale_values_are_forgotten_without_changing_a_verdict() {
+    let model = |more: &str| {
+        format!(
+            r"type D = {{| n : Nat :- n < 5 |}} transition_system [S] local full : Bool := false, slot : D, got : D := 0
+             in ([=] d : D :- [send] ~full /\ d isin {{1 .. 3}} ==> full' = true, slot' = d)
+               [=] [take] full ==> full' = false, got' = slot / 2 + 1 {more} end
+             ltl_assertion [small] S |- G(got < 3), [one] S |- G(got < 2), [drains] S |- G(F(~full)),
+               [varies] S |- G(F(got = 2))"
+        )
+    };
+    for (more, options, is_smaller) in [
+        ("", "", true),
+        ("", "--ltl 'G(F(~full))'", true),
+        ("", "--ltl 'F(G(full))' --invariant 'full => slot < 4'", true),
+        ("", "--invariant 'got > 0 => slot > 0'", false),
+        ("[=] [glitch] ~full ==> full' = true", "--invariant 'got < 5'", false),
+        ("[=] [glitch] ~full ==> full' = true", "--invariant 'got < 4'", false),
+        ("[=] [peek] ~full ==> got' = slot", "--invariant 'got < 5'", false),
+    ] {
+        let [reduced, whole] =
+            ["", "--no-reduce"].map(|flag| check(&model(more), &format!("{options} {flag}")));
+        assert_eq!(verdicts(&reduced), verdicts(&whole), "{more} {options}");
+        assert!(!verdicts(&reduced).contains("unknown"), "{reduced}");
+        let [reduced, whole] = [reduced, whole].map(|report| report["stats"]["states"].as_u64());
+        assert_eq!(reduced < whole, is_smaller, "{more} {options}");
+    }
+}
+
+#[test]
 fn candidates_and_other_starts() {
     assert_eq!(verdicts(&check(RING, "--invariant 'has[last]'")), "invariant=proved");
     assert_eq!(verdicts(&check(RING, "--ltl 'G(last = n1)'")), "ltl=violated");

@@ -36,6 +36,8 @@ pub struct Job<'a> {
     pub answered: Vec<bool>,
     /// Whether to search to the end for `well_defined` alone, once all else is answered.
     pub insist_on_well_defined: bool,
+    /// Whether states that differ only in dead variables may count as one.
+    pub reduce: bool,
     /// How many states are expanded exactly before the rules are compiled. They show which ranges
     /// to pack for, and a tiny model is done before a compiler would be.
     pub warm_up: u64,
@@ -57,6 +59,7 @@ impl<'a> Job<'a> {
             solutions: 1,
             answered: Vec::new(),
             insist_on_well_defined: false,
+            reduce: false,
             warm_up: 128,
             spare_history: 2 << 20,
             crew,

@@ -25,7 +25,7 @@ pub fn search(system: &System, job: &Job, listener: &mut Listener) -> Result<Fin
     let findings = loop {
         let unstarted = |ending| (Findings { ending, ..Findings::default() }, false);
         let (mut findings, wants_room) = match Program::new(system, &job.step, room, job.budget) {
-            Ok(program) => Pass::new(&program, job, goals.clone(), listener).run(room),
+            Ok(program) => Pass::new(&program.reduced(job), job, goals.clone(), listener).run(room),
             Err(InstanceError::Invalid(remark)) => return Err(remark),
             Err(InstanceError::Unsupported(remark)) => unstarted(Ending::Unsupported(remark)),
             Err(InstanceError::Stopped) => unstarted(Ending::Exhausted(job.budget.reason_to_stop())),

@@ -1,6 +1,7 @@
 //! An instance as a flat list of guarded rules, with every choice a finite one.
 
 mod discrete;
+mod forget;
 mod initial;
 mod sampling;
 mod tick;
@@ -28,6 +29,8 @@ pub(crate) struct Program<'a> {
     pub(crate) events: Option<Events>,
     /// Whether a grid stands in for some infinite choice other than a rate.
     pub(crate) on_grid: bool,
+    /// Whether the rules reset dead variables, which the model does not.
+    pub(crate) forgets: bool,
 }
 
 /// For each value of the choices: where the guard holds, the updates give a successor.
@@ -208,6 +211,7 @@ impl<'a> Program<'a> {
             curves,
             events,
             on_grid,
+            forgets: false,
         })
     }
 }

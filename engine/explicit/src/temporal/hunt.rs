@@ -235,8 +235,15 @@ impl<'a> Hunt<'a> {
             let stem = graph.path_to(knot.entry);
             let cycle = cycles.cycle(&knot)?.into_iter();
             let cycle = cycle.map(|arrow| (arrow.target, Some(labels[arrow.label as usize].clone())));
-            let run = self.retrace(graph, stem.iter().map(|node| (*node, None)).chain(cycle))?;
-            self.doubt = Some(self.judge(&run.candidate(Some(stem.len() - 1)))?);
+            let (cycle, mut path) =
+                (Vec::from_iter(cycle), Vec::from_iter(stem.iter().map(|node| (*node, None))));
+            // A forgotten variable may come to repeat only after one lap.
+            for _ in 0..=usize::from(self.product.program.forgets) {
+                let loop_start = path.len() - 1;
+                path.extend_from_slice(&cycle);
+                let run = self.retrace(graph, path.iter().cloned())?;
+                self.doubt = Some(self.judge(&run.candidate(Some(loop_start)))?);
+            }
         }
         if goes_on && self.task.is_some() && !self.runner.layout.fields.iter().all(|field| field.is_complete)
         {

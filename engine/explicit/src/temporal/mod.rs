@@ -43,7 +43,8 @@ pub fn refute(task: &Task, defined: &Checked, job: &Job) -> Result<Refutation, R
             findings: Findings { ending, goals: vec![Goal::default()], ..Findings::default() },
             is_well_defined: false,
         };
-        let found = match Program::new(&system, &job.step, room, job.budget).and_then(Watched::new) {
+        let program = Program::new(&system, &job.step, room, job.budget);
+        let found = match program.and_then(|program| Watched::new(program.reduced(job))) {
             Ok(watched) => refute_within(task, &watched, job, room),
             Err(InstanceError::Invalid(remark)) => return Err(remark),
             Err(InstanceError::Unsupported(remark)) => unstarted(Ending::Unsupported(remark)),

@@ -129,6 +129,7 @@ impl Sampling<'_> {
         let job = Job {
             before: settings.before.clone(),
             solutions: settings.solutions.get(),
+            reduce: settings.reduce && settings.solutions.get() == 1 && is_finite(self.system),
             insist_on_well_defined: self.insist_on_well_defined,
             answered: self.answered.iter().map(Option::is_some).collect(),
             ..Job::new(step.clone(), &self.crew, &budget)

@@ -19,7 +19,11 @@ pub(super) fn decide(
         Err(reason) => return Ok(Decided::unknown(property, reason, "explicit")),
     };
     let crew = Crew::new(settings.threads.get());
-    let job = Job { before: settings.before.clone(), ..Job::new(sampling::step_of(settings), &crew, budget) };
+    let job = Job {
+        before: settings.before.clone(),
+        reduce: settings.reduce && sampling::is_finite(system),
+        ..Job::new(sampling::step_of(settings), &crew, budget)
+    };
     let defined = property.condition().expect("a temporal property has the checks of its atoms");
     let Refutation { mut findings, is_well_defined } = refute(&task, defined, &job)?;
     let stats = Stats { states: findings.states, transitions: findings.transitions, ..Stats::default() };
