@@ -12,7 +12,7 @@ fn declarations() {
         value n : Nat = true ==> expected `Nat`, found `Bool` @ true
         value n : Nat = -1 ==> this value is not in `Nat` @ -1
         value n : Nat = 1 / 0 ==> division by zero @ 1 / 0
-        value n : Nat = n ==> `n` is defined by itself @ n
+        value n : Nat = n axiom n = 1 ==> warning: this axiom is not checked: `n` is defined by itself
         value count : Nat = 1, m : Nat = cuont ==> unknown name `cuont`; did you mean `count`? @ cuont
         value n : Nat = 1, n : Int = 2 ==> `n` is declared twice with one type @ n
         value n : Nat = [1 +> 2](3) ==> a map is applied outside its domain @ [1 +> 2](3)
@@ -40,7 +40,7 @@ fn systems() {
         local x : Nat := 0 in true ⟹ x = 1 end ==> expected an update such as `x' = e`, found `=` @ =
         local x : Nat := 0 in true ⟹ x' = x' + 1 end ==> the new value of `x` depends on itself @ x' + 1
         local x : Nat, x : Nat in true ⟹ end ==> the variable `x` is declared twice @ x
-        in i : Bool local x : Bool in x ⟹ i' = x end ==> `i` is an input, so no command can change it @ i
+        in i : Bool local x : Bool in x ⟹ i' = x end ==> `i` is an input, so no command can change it @ i'
         local s : Nat-set in true ⟹ end ==> this needs all values of `Nat`, but there are over 100000; use a finite subtype @ s
         variable x : Bool transition_rules A where [A] = A end ==> the rule `A` is inside itself, or inside 32 others @ A
         local x : Bool in x ⟹ end ltl_assertion [a] S |- U(x) ==> `U` takes 2 formulas @ U
