@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod cafe;
+mod cod;
 mod definedness;
 mod diagnostics;
 mod file;
@@ -21,6 +22,7 @@ use polytick_ir::script::Script;
 use polytick_ir::{Checked, Remark, System};
 
 pub use cafe::load_cafe;
+pub use cod::load_cod;
 pub use diagnostics::Diagnostics;
 pub use file::{depend_on, observe_files, read as read_text};
 pub use horn::load_horn;
@@ -95,6 +97,9 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
         Some(extension) if extension == "cafe" => {
             load_cafe(&name, &file::read(path).map_err(Diagnostics::unplaced)?, path.parent(), request)
         }
+        Some(extension) if extension == "cod" => {
+            load_cod(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
+        }
         Some(extension) if extension == "pha" => hybrid::PHAVER.load(path, request),
         Some(extension) if extension == "xml" => hybrid::SPACEEX.load(path, request),
         Some(extension) if extension == "hy" => hybrid::HYTECH.load(path, request),
@@ -102,7 +107,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
             load_horn(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.pha`, `.xml`, `.hy` or `.smt2`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.cod`, `.pha`, `.xml`, `.hy` or `.smt2`"
         ))),
     }
 }

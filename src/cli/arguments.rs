@@ -80,7 +80,7 @@ pub enum Command {
 /// The model, and what is changed about it or asked of it.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// The model: a .mhots, CafeOBJ .cafe, RSL .rsl, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
+    /// The model: a .mhots, CafeOBJ .cafe, RSL .rsl, CSP-OZ-DC .cod, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
     pub model: PathBuf,
     /// The query of a SpaceEx or PHAVer model; its bad set is the property `forbidden`
     #[arg(long, value_name = "FILE")]

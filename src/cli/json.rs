@@ -46,6 +46,8 @@ struct PropertyResult<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     lemmas: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
+    components: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     region: Option<&'a [String]>,
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     strategy: serde_json::Map<String, serde_json::Value>,
@@ -113,6 +115,7 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
             .map(|why| subject.describe(why)),
         open_case: outcome.open_case.as_ref().map(super::score::open_case),
         lemmas: &outcome.lemmas,
+        components: outcome.components.as_ref().map(|(used, _)| &used[..]),
         region: outcome.satisfaction.as_ref().map(|found| &found.region[..]),
         strategy: outcome
             .satisfaction

@@ -47,7 +47,7 @@ pub fn run(options: Replay, context: &Context) -> Result<u8, Diagnostics> {
             let message = format!("{name} is a run of the model, but no longer decides `{claimed}`");
             report.warnings.push(Remark::new(Span::default(), message));
         }
-        let steps = table(&subject.notation().record(&trace), &text::landmarks(&outcomes));
+        let steps = table(&subject.notation().outline(&trace), &text::landmarks(&outcomes));
         shown += &format!("Replayed {name}:\n{steps}\n");
         if options.report.path.is_some() {
             pictures.push(marked_run(&subject, &trace, format!("Replayed {name}"), &outcomes));

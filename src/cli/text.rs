@@ -13,6 +13,9 @@ pub fn verdicts(subject: &Subject, outcomes: &[Outcome]) -> String {
     let line = |outcome: &Outcome| {
         let scope = scope(&subject.scope_within(&outcome.scope));
         let values = outcome.parameters.as_ref().map(|values| parameters(subject, &outcome.property, values));
+        let used = outcome.components.as_ref().filter(|_| outcome.verdict == Verdict::Proved);
+        let values = values
+            .or(used.map(|(used, all)| format!("by {} of {all} automata: {}", used.len(), used.join(", "))));
         let values = values.map(|line| format!("{:8}  {:width$}  {line}\n", "", ""));
         let (verdict, meaning) = (outcome.verdict, meaning(subject, outcome));
         format!("{verdict:8}  {:width$}  {meaning}{scope}\n{}", outcome.property, values.unwrap_or_default())
@@ -115,7 +118,7 @@ pub fn evidence_title(subject: &Subject, outcome: &Outcome, position: usize) -> 
 
 /// One of the traces of an outcome, under a heading.
 pub fn evidence(subject: &Subject, outcome: &Outcome, position: usize) -> String {
-    let table = table(&subject.notation().record(&outcome.traces[position]), &[]);
+    let table = table(&subject.notation().outline(&outcome.traces[position]), &[]);
     let witness = subject.witness(&outcome.traces[position], Some(&outcome.property));
     let passage = witness.map(|witness| format!("In CafeOBJ:\n{}\n", witness.passage)).unwrap_or_default();
     format!("{}:\n{table}\n{passage}", evidence_title(subject, outcome, position))

@@ -5,7 +5,7 @@ mod causes;
 use std::collections::{HashMap, HashSet};
 
 use polytick_ir::{
-    Action, Claim, Interpreter, Owner, Place, Property, System, Term, Trace, Type, TypeKind, Value,
+    Action, Claim, Interpreter, Owner, Place, Property, Signal, System, Term, Trace, Type, TypeKind, Value,
 };
 use polytick_record::{Notation, show_value};
 use polytick_report::page::Tone;
@@ -55,8 +55,33 @@ pub fn run(
             }
         }
     }
+    variables.extend(
+        system
+            .lockstep
+            .iter()
+            .flat_map(|lockstep| &lockstep.events)
+            .filter_map(|event| event_lane(event, trace)),
+    );
     let findings = shown.iter().map(|(property, step)| finding(trace, &places, property, *step)).collect();
     Run { title, follows_time, steps, variables, findings }
+}
+
+/// A lane of a timing diagram that counts the occurrences of an event, if it has any.
+fn event_lane(event: &Signal, trace: &Trace) -> Option<Variable> {
+    let has_it = |step: &polytick_ir::Step| {
+        matches!(step.action, Action::Fire(_)) && step.state.values[event.occurs.index()] == Value::Bool(true)
+    };
+    let steps = trace.steps.iter().zip(1..).filter(|(step, _)| has_it(step));
+    let mut changes = vec![(0, ABSENT.to_owned())];
+    changes.extend(steps.zip(1..).map(|((_, number), count)| (number, format!("#{count}"))));
+    let name = format!("event {}", event.name);
+    (changes.len() > 1).then(|| Variable {
+        family: name.clone(),
+        name,
+        is_read: false,
+        changes,
+        curve: Vec::new(),
+    })
 }
 
 fn steps(system: &System, notation: Notation, trace: &Trace, follows_time: bool) -> Vec<Step> {
@@ -79,6 +104,7 @@ fn steps(system: &System, notation: Notation, trace: &Trace, follows_time: bool)
 /// that makes them easier to draw.
 fn places(notation: Notation, trace: &Trace) -> Vec<(Place, String, Type)> {
     let mut open = notation.shown_places(&trace.initial);
+    open.retain(|place| !notation.is_internal(place.variable));
     open.reverse();
     let mut places = Vec::new();
     while let Some(place) = open.pop() {

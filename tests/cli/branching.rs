@@ -41,6 +41,9 @@ fn the_environment_wins_ties_and_chooses_the_rates() {
         assert_eq!(race("y == 3", "x > 3", objective), "proved");
     }
     assert_eq!(race("x >= 2", "false", "transition idle {} control c: eventually s == 1"), "unknown");
+    let hurried =
+        |delay: &str| format!("transition idle when y {delay} {{ y := 0 }} control c: eventually s == 1");
+    assert_eq!(race("x >= 2", "false", &hurried("> 0")), "unknown");
     // It need not move, unless time cannot go on.
     assert_eq!(race("false", "x >= 2", "control c: eventually s == 2"), "violated");
     assert_eq!(race("false", "x >= 2", "invariant x < 3 control c: eventually s == 2"), "proved");

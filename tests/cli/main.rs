@@ -8,6 +8,7 @@ mod campaign;
 mod campaign_page;
 mod certificates;
 mod check;
+mod cod;
 mod compare;
 mod datasets;
 mod dot;

@@ -115,6 +115,8 @@ pub fn decide(
     listener: &mut dyn FnMut(usize, &Trace),
 ) -> Result<Decision, InstanceError> {
     let steps = Steps::of(Instance::new(system, 1, &|| job.budget.check().is_ok())?)?;
+    let steps =
+        if system.lockstep.is_some() && job.method == Method::Cegar { steps.by_phases() } else { steps };
     require_start(&steps, job.budget)?;
     let pose = |(property, scalar)| Some(Question::new(property, Machine::new(&steps, scalar)?));
     let questions: Vec<_> = system.properties.iter().zip(&steps.instance.properties).map(pose).collect();

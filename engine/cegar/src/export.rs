@@ -11,6 +11,7 @@ use crate::steps::Steps;
 /// breaks a lemma or `well_defined`, or is a witness of a `reachable` query.
 pub fn export(system: &System, budget: &Budget) -> Result<String, InstanceError> {
     let steps = Steps::of(Instance::new(system, 1, &|| budget.check().is_ok())?)?;
+    let steps = if system.lockstep.is_some() { steps.by_phases() } else { steps };
     let mut questions = Vec::new();
     for property in &steps.instance.properties {
         let Some(Machine { variables, initial, step, goal, .. }) = Machine::new(&steps, property) else {

@@ -30,24 +30,37 @@ pub(crate) fn replay(
     let interpreter = Interpreter::new(system);
     let phase = if system.positive_dwell { Phase::Dwelling } else { Phase::Free };
     let initial = State { time: system.start_time.clone(), values: reader.state(0), phase };
-    let (mut state, mut actions) = (initial.clone(), Vec::new());
+    // With how many actions come before each position of the path.
+    let (mut state, mut actions, mut before) = (initial.clone(), Vec::new(), vec![0]);
     for position in 0..length {
-        let action = reader.action(&state, position).ok_or_else(|| Stop::Stuck("a path has a gap".into()))?;
-        state = interpreter.step(&state, &action).unwrap_or(state);
-        actions.push(action);
+        let cause = reader.cause(position);
+        let parts = if let Some(Cause::Phase(parts)) = cause {
+            &parts[..]
+        } else {
+            cause.map_or(&[][..], std::slice::from_ref)
+        };
+        for part in parts {
+            let Some(action) = reader.action(part, &state, position) else { break };
+            state = interpreter.step(&state, &action).unwrap_or(state);
+            actions.push(action);
+        }
+        if parts.is_empty() || actions.len() < before[position] + parts.len() {
+            return Err(Stop::Stuck("a path has a gap".into()));
+        }
+        before.push(actions.len());
     }
 
     let end = (0..length).find(|at| reader.holds(task.machine().answering, *at)).unwrap_or(length);
     let unfinished = (end..length).take_while(|at| reader.holds(task.steps.time.inside, *at));
-    let completion = unfinished.filter_map(|at| match &actions[at] {
+    let completion = unfinished.filter_map(|at| match &actions[before[at]] {
         Action::Tick(tick) => Some(tick.clone()),
         Action::Fire(_) => None,
     });
-    let mut runs = vec![(actions[..end].to_vec(), completion.collect())];
+    let mut runs = vec![(actions[..before[end]].to_vec(), completion.collect())];
     // A clause about time fails only once a whole time step is tried.
     if let Some(Action::Tick(tick)) = actions.last() {
         runs.push((
-            [&actions[..length - 1], &[Action::Tick(Tick { ends: true, ..tick.clone() })]].concat(),
+            [&actions[..actions.len() - 1], &[Action::Tick(Tick { ends: true, ..tick.clone() })]].concat(),
             Vec::new(),
         ));
     }
@@ -69,7 +82,7 @@ pub(crate) fn replay(
     Err(Stop::Stuck(format!("the formulas admit a path that answers it, which is not a run: {why}")))
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn value(&mut self, term: Term, position: usize) -> Value {
         let known = |leaf: Term| (leaf.depth() == 0).then(|| self.model.value(leaf).to_term(leaf.ty()));
         let literal = Rewriter::new(Leaves::ANY, known).apply(self.path.at(term, position));
@@ -89,14 +102,22 @@ impl Reader<'_> {
         instance.lift(&instance.variables.iter().map(|v| self.value(v.term, position)).collect::<Vec<_>>())
     }
 
-    fn action(&mut self, state: &State, position: usize) -> Option<Action> {
+    fn cause(&mut self, position: usize) -> Option<&'a Cause> {
         let machine = self.task.machine();
         let mut changed = machine.variables.clone();
         changed.retain(|variable| !self.holds(next(*variable).equals(*variable), position));
         let explains = |step: &&Step| changed.iter().all(|x| step.updates.iter().any(|(own, _)| own == x));
-        let step =
-            machine.steps.iter().filter(explains).find(|step| self.holds(step.relation(), position))?;
-        Some(match &step.cause {
+        machine
+            .steps
+            .iter()
+            .filter(explains)
+            .find(|step| self.holds(step.relation(), position))
+            .map(|step| &step.cause)
+    }
+
+    fn action(&mut self, cause: &Cause, state: &State, position: usize) -> Option<Action> {
+        Some(match cause {
+            Cause::Phase(_) => return None,
             Cause::Tick { duration, rates, ends } => {
                 let rates =
                     rates.iter().map(|(place, rate)| Some((place.clone(), self.number(*rate, position)?)));

@@ -5,8 +5,8 @@
 //! a time step is under way, becomes Booleans of the state.
 
 use polytick_ir::{
-    Checked, Edge, Effect, Instance, InstanceError, Kind, Leaves, Local, Meeting, Num, Place, Role, Scalar,
-    Span, Term, Type, Value, VarId,
+    Checked, Edge, Effect, Instance, InstanceError, Kind, Leaves, Local, Meeting, Num, Place, Rewriter, Role,
+    Scalar, Span, Term, Type, Value, VarId,
 };
 
 use crate::time::{self, Time};
@@ -34,6 +34,8 @@ pub(crate) enum Cause {
         rates: Vec<(Place, Term)>,
         ends: Term,
     },
+    /// A discrete step, and the time step after it.
+    Phase(Box<[Cause; 2]>),
 }
 
 /// What the transition systems of all properties share. A flag that is not needed is `false`.
@@ -45,6 +47,8 @@ pub(crate) struct Steps {
     pub(crate) faults: Vec<Step>,
     pub(crate) time: Time,
     pub(crate) failed: Term,
+    /// The most steps of a run that one of these stands for.
+    pub(crate) stride: usize,
 }
 
 /// The value of a variable after the step.
@@ -124,7 +128,29 @@ impl Steps {
         discrete.retain(|step| !step.condition.is_false());
         let failed = flag(&mut instance, "a step has failed", !faults.is_empty(), false);
         let faults = faults.into_iter().map(|step| step.setting(failed, Term::bool(true))).collect();
-        Ok(Steps { instance, discrete, faults, time, failed })
+        Ok(Steps { instance, discrete, faults, time, failed, stride: 1 })
+    }
+
+    /// Joins each discrete step with the time that must follow it, which halves the depth of every search.
+    /// The instants of arrival are left out, as automata in [`Lockstep`](polytick_ir::Lockstep) allow.
+    pub(crate) fn by_phases(mut self) -> Steps {
+        let (dwelling, admissible) = (self.time.dwelling, self.time.clauses.admissible);
+        let Some(leg) = &mut self.time.leg else { return self };
+        for step in &mut self.discrete {
+            step.updates.retain(|(variable, _)| *variable != dwelling);
+            let moves = |variable: Term| leg.updates.iter().any(|(own, _)| *own == variable);
+            let on_arrival = |term: Term| {
+                let (_, value) = step.updates.iter().find(|(variable, _)| *variable == term)?;
+                Some(if moves(term) { *value } else { next(term) })
+            };
+            let passage = Rewriter::new(Leaves::VAR, on_arrival).apply(admissible & leg.condition);
+            step.condition = step.condition & passage;
+            step.updates.retain(|(variable, _)| !moves(*variable));
+            step.updates.extend(&leg.updates);
+            step.cause = Cause::Phase([step.cause.clone(), leg.cause.clone()].into());
+        }
+        leg.condition = dwelling & leg.condition;
+        Steps { stride: 2, ..self }
     }
 
     /// That the invariants of the model have values.

@@ -9,6 +9,7 @@ mod check;
 mod instance;
 mod intern;
 mod interpreter;
+mod lockstep;
 mod property;
 pub mod script;
 mod source;
@@ -30,6 +31,7 @@ pub use intern::descend;
 pub use interpreter::{
     Evaluator, GRID, Interpreter, MAX_DOMAIN, Options, Piece, Refusal, Rejection, combinations,
 };
+pub use lockstep::{Lockstep, Signal};
 pub use polytick_number::{Num, ParseNumError, Polynomial, Root};
 pub use property::{Claim, Property};
 pub use source::{Remark, Source, Sources, Span, nearest, unknown_name};

@@ -14,6 +14,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// Whether another span lies within this one.
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// From the start of this span to the end of a later one.
     pub fn to(self, later: Span) -> Span {
         Span { end: later.end, ..self }

@@ -2,7 +2,7 @@
 
 use polytick_number::Num;
 
-use crate::{Checked, Leaves, Local, Property, Sources, Span, Term, Type, VarId};
+use crate::{Checked, Leaves, Local, Lockstep, Property, Sources, Span, Term, Type, VarId};
 
 /// A system of concurrent components over shared variables.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,8 @@ pub struct System {
     pub rendezvous: Vec<Rendezvous>,
     /// Whether time must pass before each discrete step.
     pub positive_dwell: bool,
+    /// Set if the components are automata that all take part in every step.
+    pub lockstep: Option<Lockstep>,
     /// The questions, in source order.
     pub properties: Vec<Property>,
     /// How many locals [`System::fresh_local`] has given out.

@@ -20,6 +20,9 @@ impl Notation<'_> {
     pub fn show_action(&self, action: &Action) -> String {
         match action {
             Action::Tick(_) => TICK.into(),
+            Action::Fire(firing) if let Some(lockstep) = &self.system.lockstep => {
+                self.show_events(lockstep, firing)
+            }
             Action::Fire(Firing { rendezvous: Some((position, arguments)), .. }) => {
                 let rendezvous = &self.system.rendezvous[*position];
                 show_call(&rendezvous.name, show_arguments(arguments, &rendezvous.binders))

@@ -11,6 +11,7 @@ mod command;
 mod constants;
 mod document;
 mod entry;
+mod events;
 mod replay;
 mod sheet;
 mod state;

@@ -88,6 +88,9 @@ impl Notation<'_> {
         let (mut refused, mut differs) = (None, None);
         for action in self.candidates(state, entry, &recorded)? {
             let result = match (self.interpreter.step(state, &action), &entry.fault) {
+                (Ok(_), _) if self.system.lockstep.is_some() && self.show_action(&action) != entry.action => {
+                    Err(Misfit::new("action", format!("the step is `{}`", self.show_action(&action))))
+                }
                 (Ok(next), None) => self.require_same(next, &recorded),
                 (Err(Refusal::Fault(_)), Some(_)) => self.require_same(state.clone(), &recorded),
                 (Ok(_), Some(_)) => Err(Misfit::new("fault", "the step does not fail in the model")),
@@ -122,7 +125,10 @@ impl Notation<'_> {
             (vec![None], vec![read_moves("action", &entry.action)?])
         } else {
             let (name, arguments) = read_call(&entry.action);
-            let meetings = self.read_meetings(name, &arguments).map_err(|why| Misfit::new("action", why))?;
+            let meetings = match self.system.lockstep {
+                Some(_) => vec![(0, Vec::new())],
+                None => self.read_meetings(name, &arguments).map_err(|why| Misfit::new("action", why))?,
+            };
             let per_seat =
                 entry.moves.iter().map(|one| read_moves("moves", one)).collect::<Result<_, _>>()?;
             (meetings.into_iter().map(Some).collect(), per_seat)

@@ -8,6 +8,7 @@ mod certify;
 mod dense;
 mod findings;
 mod induction;
+mod modular;
 mod portfolio;
 mod probe;
 mod reach;

@@ -51,6 +51,8 @@ fn schedule(Question { system, settings, .. }: &Question) -> Vec<(Engine, Turn)>
     let has_one_size = open_sizes(system).is_empty();
     match settings.engine {
         Auto | Explicit if is_sampled => vec![(Explicit, Turn::Whole)],
+        // The steps of such automata are too many to list, and a solver takes them as one formula.
+        Auto | Induction if system.lockstep.is_some() => vec![(Cegar, LONG_TURN), (Regions, TURN)],
         Induction if has_one_size && settings.infer && settings.assume.is_empty() => {
             vec![(Induction, TURN), (Cegar, TURN), (Regions, LAST_TURN)]
         }

@@ -60,6 +60,8 @@ pub struct Outcome {
     pub lemmas: Vec<String>,
     /// Where induction stopped.
     pub open_case: Option<OpenCase>,
+    /// For automata in lockstep: those that the verdict rests on, and how many there are in all.
+    pub components: Option<(Vec<String>, usize)>,
     /// Where a `mu` or `control` property holds.
     pub satisfaction: Option<Satisfaction>,
 }
@@ -89,6 +91,7 @@ impl Outcome {
             obligations: None,
             lemmas: Vec::new(),
             open_case: None,
+            components: None,
             satisfaction: None,
         }
     }

@@ -60,7 +60,7 @@ pub(crate) fn search(task: &Task, vocabulary: Vocabulary) -> Result<Answer, Stop
     }
     match ic3.run()? {
         // The frames show only that no trace is shorter than they are many.
-        Answer::Reached(trace) if trace.steps.len() > ic3.frames.top() => {
+        Answer::Reached(trace) if trace.steps.len() > ic3.frames.top() * task.steps.stride => {
             ic3.looks_ahead = false;
             Ok(ic3.run().unwrap_or(Answer::Reached(trace)))
         }

@@ -67,7 +67,7 @@ fn refute_within(task: &Task, watched: &Watched, job: &Job, room: usize) -> Refu
     let Findings { ending, goals, states, sequence_length, .. } = &mut found.findings;
     let is_whole = *ending == Ending::Complete && !passed_bound && sequence_length.is_none();
     // A finite untimed model always has a fair run, and a safety formula needs none.
-    if is_whole && watched.program.instance.timed && !task.automaton.needs_only_prefixes() {
+    if is_whole && watched.program.instance.timed && task.may_hold_vacuously() {
         let any_run = Product::new(watched, Reader::of_every_word());
         let (other, passed_bound) =
             Hunt::run(&any_run, None, job, 2 * *states as usize + DIVERGENCE_STATES, room);

@@ -98,9 +98,11 @@ impl Game<'_> {
     }
 
     /// Fails if the environment may owe a win to taking transitions for ever in no time, which does not count.
-    fn require_time_to_pass(&self, mut lost: Region) -> Result<(), Failure> {
+    fn require_time_to_pass(&self, lost: Region) -> Result<(), Failure> {
+        // Delays that shrink for ever end in a cycle of no time on the boundary.
+        let mut lost = lost.closure();
         while self.space.instance.timed && !lost.is_empty() {
-            let endless = self.by_player(false, &lost)?.and(&lost);
+            let endless = self.by_player(false, &lost)?.closure().and(&lost);
             if endless.includes(&lost) {
                 return Err(Failure::unsupported(
                     "the environment can take transitions for ever while no time passes; give it a least delay",

@@ -68,6 +68,14 @@ impl Space<'_> {
 }
 
 impl Region {
+    fn closure(&self) -> Region {
+        Region::from_sets(self.sets().filter_map(|(discrete, set)| {
+            let sides: Vec<_> =
+                set.constraints().iter().map(polytick_polyhedra::Constraint::closure).collect();
+            Some((discrete, Polyhedron::new(set.dimensions(), &sides)?))
+        }))
+    }
+
     fn simplified(&self) -> Region {
         Region::of(self.parts().map(|(discrete, sets)| (discrete.clone(), sets.simplified())))
     }

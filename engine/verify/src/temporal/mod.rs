@@ -10,7 +10,8 @@ use polytick_ir::{Claim, Logic, Property, Remark, Role, Span, System};
 use polytick_temporal::Task;
 
 use crate::allowance::Allowance;
-use crate::portfolio::{self, Question};
+use crate::modular;
+use crate::portfolio::Question;
 use crate::report::AFTER_A_FAULT;
 use crate::sampling::is_finite;
 use crate::{Engine, Outcome, Report, Settings, Stats, Verdict};
@@ -58,7 +59,7 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
     }
     let rest = System { properties: others, ..system.clone() };
     if decided.is_empty() {
-        return portfolio::check(&Question { system: &rest, ..*question }, on_outcome);
+        return modular::check(&Question { system: &rest, ..*question }, on_outcome);
     }
     let mut report = check_the_rest(question, rest, &decided, on_outcome)?;
     let well_defined = report.outcomes.last().expect("`well_defined` is a property").clone();
@@ -88,9 +89,7 @@ fn decide(
     let has_parameters = system.variables.iter().any(|it| it.role == Role::Constant && it.initial.is_none());
     let is_finite = !system.is_timed() && !has_parameters && is_finite(system);
     match settings.engine {
-        Engine::Cegar | Engine::Bmc | Engine::Induction => {
-            refuse("only regions and enumeration decide this temporal property")
-        }
+        Engine::Cegar | Engine::Bmc => refuse("only regions and enumeration decide this temporal property"),
         _ if enumerates(settings) && !is_linear => {
             refuse("only regions decide `mu` and `control` properties")
         }
@@ -146,7 +145,7 @@ fn check_the_rest(
         rest.properties.insert(0, Property { name: "(atoms)".into(), claim, span: Span::default() });
     }
     let insists_on_well_defined = question.insists_on_well_defined || !decided.iter().all(is_refuted);
-    let mut report = portfolio::check(
+    let mut report = modular::check(
         &Question { system: &rest, settings: question.settings, insists_on_well_defined },
         on_outcome,
     )?;
@@ -155,7 +154,7 @@ fn check_the_rest(
 }
 
 /// Without a trace, a verdict is no surer than `well_defined` is.
-fn given(outcome: Outcome, well_defined: &Outcome) -> Outcome {
+pub(crate) fn given(outcome: Outcome, well_defined: &Outcome) -> Outcome {
     let doubt = match (well_defined.verdict, outcome.verdict) {
         _ if !outcome.traces.is_empty() => None,
         (_, Verdict::Unknown) | (Verdict::Proved, _) | (Verdict::Bounded, Verdict::Bounded) => None,
