@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use polytick::campaign::{AS_JOB, slurm};
 use polytick::ir::Num;
-use polytick::verify::{Budget, Engine, Settings, StepSize};
+use polytick::verify::{Budget, Engine, Reduction, Settings, StepSize};
 
 use super::report::ReportFile;
 
@@ -143,6 +143,9 @@ pub struct Search {
     /// Use no reductions, so that the count of states is exact
     #[arg(long)]
     no_reduce: bool,
+    /// Do without these reductions, such as symmetry,partial-order
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = Reduction::NAMED.map(|(_, name)| name))]
+    without: Vec<String>,
     /// The most threads to use [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -156,6 +159,11 @@ impl Search {
             step: self.sampling.step,
             before: self.sampling.before,
             reduce: !self.no_reduce,
+            reductions: Reduction::NAMED
+                .iter()
+                .filter(|(_, name)| self.without.iter().all(|it| it != name))
+                .map(|(it, _)| *it)
+                .collect(),
             ..on_threads(self.threads, budget)
         }
     }

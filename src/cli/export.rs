@@ -16,6 +16,12 @@ pub fn run(options: Export, context: &Context) -> Result<u8, Diagnostics> {
         return Err(Diagnostics::unplaced("`--json` does not apply to `export`"));
     }
     let subject = Subject::load(&options.model)?;
+    if options.model.properties.is_empty() && !matches!(options.to, Format::Dot) {
+        let is_temporal = |claim: &Claim| matches!(claim, Claim::Temporal(it) if it.as_lemma().is_none());
+        for property in subject.system.properties.iter().filter(|property| is_temporal(&property.claim)) {
+            console::warn(format!("`{}` is left out, since it is temporal", property.name));
+        }
+    }
     let text = match options.to {
         Format::Chc => horn_clauses(subject, &options, context),
         Format::Dot if options.sampling.step.is_some() || options.sampling.before.is_some() => {

@@ -26,6 +26,8 @@ struct Stats {
     #[serde(skip_serializing_if = "Option::is_none")]
     discrete_states: Option<u64>,
     transitions: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reductions: Vec<&'static str>,
     seconds: f64,
 }
 
@@ -35,6 +37,8 @@ struct PropertyResult<'a> {
     verdict: String,
     engine: &'a str,
     scope: Fields,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    all_time: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +87,7 @@ pub fn print(subject: &Subject, report: &Report, more: impl Serialize) -> Result
             states: stats.states,
             discrete_states: stats.discrete_states,
             transitions: stats.transitions,
+            reductions: stats.reductions.names(),
             seconds: stats.seconds,
         },
         results: report.outcomes.iter().map(|outcome| result(subject, outcome)).collect(),
@@ -106,6 +111,7 @@ fn result<'a>(subject: &'a Subject, outcome: &'a Outcome) -> PropertyResult<'a> 
         verdict: outcome.verdict.to_string(),
         engine: outcome.engine,
         scope: subject.scope_within(&outcome.scope),
+        all_time: outcome.holds_for_all_time,
         reason: outcome.reason.as_ref().map(|reason| subject.describe(reason)),
         parameters: outcome.parameters.as_ref().and_then(|found| found.as_deref().ok()),
         parameters_unknown: outcome

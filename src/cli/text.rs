@@ -38,6 +38,9 @@ pub fn meaning(subject: &Subject, outcome: &Outcome) -> String {
         }
         (Verdict::Proved, ..) => Some("holds on every run".into()),
         (Verdict::Violated, ..) => Some("no run reaches it".into()),
+        (Verdict::Bounded, ..) if outcome.holds_for_all_time => {
+            Some("no violation at any time with this step, as the search closed; not a proof".into())
+        }
         (Verdict::Bounded, true, None) => Some("no witness within the scope; one may lie beyond it".into()),
         (Verdict::Bounded, false, None) => Some("no violation within the scope; not a proof".into()),
     };
@@ -162,7 +165,15 @@ pub fn work(stats: &Stats) -> String {
     if let Some(work) = on_solver {
         return format!("{work}, {:.3} s\n", stats.seconds);
     }
-    format!("{}, {}, {:.3} s\n", size(stats), counted(stats.transitions, "transition"), stats.seconds)
+    let names = stats.reductions.names();
+    let reduced =
+        if names.is_empty() { String::new() } else { format!(" (reduced by {})", names.join(", ")) };
+    format!(
+        "{}{reduced}, {}, {:.3} s\n",
+        size(stats),
+        counted(stats.transitions, "transition"),
+        stats.seconds
+    )
 }
 
 /// `12 states`, or `30 polyhedra in 12 discrete states`.

@@ -132,6 +132,12 @@ fn a_fault_counts_only_if_all_automata_allow_it() {
     };
     assert_eq!(verdicts(&model("a -> b -> main")), ["proved"]);
     assert_eq!(verdicts(&model("a -> main [] b -> main")), ["unknown", "violated"]);
+    assert_eq!(
+        verdicts(
+            "class C chan a state n : Int = 1 where n > 0 com a changes n never [1 / n > 2] end require r: always n > 0"
+        ),
+        ["proved"]
+    );
 }
 
 #[test]

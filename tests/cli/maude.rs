@@ -67,7 +67,7 @@ fn agrees(arguments: &str) {
 fn the_datasets_have_the_same_states_and_violations() {
     for arguments in [
         "cruise-control.mhots --set N=2 --set NEAR=35 --before 2",
-        "filter-lock.mhots --set N=2",
+        "filter-lock.mhots --set N=2 --property mutex",
         "fischer.mhots --set N=2 --set WAIT=8 --step 4 --before 17",
         "gas-burner.mhots --step 1/2 --before 5",
         "highway-merge.mhots --set N=2 --before 3",

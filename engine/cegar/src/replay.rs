@@ -57,6 +57,9 @@ pub(crate) fn replay(
         Action::Fire(_) => None,
     });
     let mut runs = vec![(actions[..before[end]].to_vec(), completion.collect())];
+    if end > 0 && task.steps.stride > 1 {
+        runs.insert(0, (actions[..before[end] - 1].to_vec(), Vec::new()));
+    }
     // A clause about time fails only once a whole time step is tried.
     if let Some(Action::Tick(tick)) = actions.last() {
         runs.push((

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use polytick_ir::{Num, Remark, Trace};
-use polytick_search::{Budget, Crew, Exhausted};
+use polytick_search::{Budget, Crew, Exhausted, Reductions};
 
 /// How far a sampled time step goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,8 +36,8 @@ pub struct Job<'a> {
     pub answered: Vec<bool>,
     /// Whether to search to the end for `well_defined` alone, once all else is answered.
     pub insist_on_well_defined: bool,
-    /// Whether states that differ only in dead variables may count as one.
-    pub reduce: bool,
+    /// Those that may be used.
+    pub reductions: Reductions,
     /// How many states are expanded exactly before the rules are compiled. They show which ranges
     /// to pack for, and a tiny model is done before a compiler would be.
     pub warm_up: u64,
@@ -59,7 +59,7 @@ impl<'a> Job<'a> {
             solutions: 1,
             answered: Vec::new(),
             insist_on_well_defined: false,
-            reduce: false,
+            reductions: Reductions::default(),
             warm_up: 128,
             spare_history: 2 << 20,
             crew,
@@ -108,6 +108,10 @@ pub struct Findings {
     pub sequence_length: Option<usize>,
     /// Whether some step or property could be ill defined, going by the declared ranges alone.
     pub may_fault: bool,
+    /// Those that were used.
+    pub reductions: Reductions,
+    /// Whether no step led to the bound on time, and none could have, so that it limits nothing.
+    pub is_closed: bool,
     /// Whether machine code expanded the last states.
     pub compiled: bool,
     /// Whether a time step was seen to change a variable.

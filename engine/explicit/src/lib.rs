@@ -11,6 +11,7 @@ mod layout;
 mod max_step;
 mod pass;
 mod program;
+mod reduce;
 mod sampler;
 mod scale;
 mod search;

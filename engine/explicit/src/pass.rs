@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use polytick_ir::{Claim, Interpreter, Remark, Value};
-use polytick_search::{Budget, Exhausted, Explorer, History, Plan, Stop, Visit};
+use polytick_search::{Budget, Exhausted, Explorer, History, Plan, Reduction, Stop, Visit};
 
 use crate::compile::Machine;
 use crate::layout::Layout;
@@ -106,7 +106,8 @@ impl<'a, 'l> Pass<'a, 'l> {
         let plan = Plan {
             start: program.system.start_time.clone(),
             before: job.before.clone(),
-            layers_differ: job.before.is_some() || program.instance.now.is_some(),
+            layers_differ: (job.before.is_some() && !program.reductions.has(Reduction::TimeDominance))
+                || program.instance.now.is_some(),
             merge_after: if let (StepSize::Fixed(step), true) = (&job.step, ticks_branch) {
                 Some(step.clone())
             } else {
@@ -123,7 +124,12 @@ impl<'a, 'l> Pass<'a, 'l> {
     pub(crate) fn run(mut self, room: usize) -> (Findings, bool) {
         let (job, program) = (self.job, self.runner.program);
         let may_fault = program.may_fault();
-        let mut findings = Findings { on_grid: program.on_grid, may_fault, ..Findings::default() };
+        let mut findings = Findings {
+            on_grid: program.on_grid,
+            may_fault,
+            reductions: program.reductions,
+            ..Findings::default()
+        };
         let mut stuck = false;
         let outcome = loop {
             let mut initial = Vec::new();
@@ -149,6 +155,8 @@ impl<'a, 'l> Pass<'a, 'l> {
             self.trace(&explorer);
             (findings.time, findings.depth) = (explorer.time().clone(), explorer.depth());
             (findings.states, findings.transitions) = (explorer.states(), explorer.transitions());
+            let is_dominated = program.reductions.has(Reduction::TimeDominance);
+            findings.is_closed = is_dominated && outcome.is_ok() && !explorer.passed_bound();
             stuck = program.instance.timed && self.plan.layers_differ && !explorer.passed_bound();
             break outcome;
         };

@@ -1,6 +1,7 @@
 //! The search of a system: passes over its states, with more room for sequences each time.
 
 use polytick_ir::{InstanceError, Remark, System, Trace};
+use polytick_search::{Exhausted, Reduction};
 
 use crate::pass::Pass;
 use crate::program::Program;
@@ -19,6 +20,23 @@ pub type Listener<'a> = dyn FnMut(usize, &[Trace]) + 'a;
 
 /// Searches for traces that answer the system's properties. An error is one in the model.
 pub fn search(system: &System, job: &Job, listener: &mut Listener) -> Result<Findings, Remark> {
+    let findings = search_once(system, job, listener)?;
+    let has_traces = findings.goals.iter().any(|goal| !goal.traces.is_empty());
+    // Dominance keeps the states of all times, where a search without it needs only those of one.
+    if findings.ending == Ending::Exhausted(Exhausted::Memory)
+        && findings.reductions.has(Reduction::TimeDominance)
+        && !has_traces
+    {
+        return search_once(
+            system,
+            &Job { reductions: job.reductions.with(Reduction::TimeDominance, false), ..job.clone() },
+            listener,
+        );
+    }
+    Ok(findings)
+}
+
+fn search_once(system: &System, job: &Job, listener: &mut Listener) -> Result<Findings, Remark> {
     let mut goals = vec![Goal::default(); system.properties.len()];
     let mut kept_short: Option<Findings> = None;
     let mut room = FIRST_ROOM;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use polytick_ir::{Num, Remark, Span};
+use polytick_ir::{Action, Num, Remark, Span};
 
 use crate::program::{Program, Purpose};
+use crate::reduce::Free;
 
 /// What the whole of a search has shown about the rules.
 pub(crate) struct Coverage<'a> {
@@ -63,7 +64,12 @@ impl Coverage<'_> {
         let moves = self
             .purposes(true)
             .flat_map(|purpose| if let Purpose::Fire { moves, .. } = purpose { &moves[..] } else { &[] });
-        let fired: BTreeSet<_> = moves.map(|one| (one.component, one.transition)).collect();
+        let mut fired: BTreeSet<_> = moves.map(|one| (one.component, one.transition)).collect();
+        for action in self.program.free.iter().flat_map(Free::actions) {
+            if let Action::Fire(firing) = action {
+                fired.extend(firing.moves.iter().map(|one| (one.component, one.transition)));
+            }
+        }
         warnings.extend(
             system.never_fired(|component, transition| fired.contains(&(component, transition)), in_scope),
         );

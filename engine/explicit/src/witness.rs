@@ -63,25 +63,37 @@ impl Program<'_> {
         })
     }
 
-    /// The first action in a state that is as wanted.
-    fn find_action(
+    /// The fewest actions in a state that end in one as wanted. Those before it set free variables, whose
+    /// values `real` has in the run of the model.
+    fn find_actions(
         &self,
         values: &[Value],
+        real: &[Value],
         is_wanted: impl Fn(&Application) -> bool,
-    ) -> Result<Option<Action>, Refusal> {
-        let mut action = None;
-        self.apply(
-            values,
-            |rule| self.rules[rule].has_successor(),
-            || Ok(()),
-            |mut found| {
-                if action.is_none() && is_wanted(&found) {
-                    action = self.action(values, &mut found)?;
-                }
-                Ok::<_, Refusal>(())
-            },
-        )?;
-        Ok(action)
+    ) -> Result<Option<Vec<Action>>, Refusal> {
+        let mut best: Option<Vec<Action>> = None;
+        let consider = |mut found: Application| {
+            if best.as_ref().is_some_and(|best| best.len() == 1) || !is_wanted(&found) {
+                return Ok(());
+            }
+            let mut actions = Vec::new();
+            for free in self
+                .free
+                .iter()
+                .filter(|free| self.rules[found.rule].choices.iter().any(|it| it.local == free.choice))
+            {
+                actions.extend(
+                    free.route(&real[free.variable.index()], &found.evaluator.value(free.chosen)?)
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+            actions.extend(self.action(values, &mut found)?);
+            best = best.take().filter(|best| best.len() <= actions.len()).or(Some(actions));
+            Ok::<_, Refusal>(())
+        };
+        self.apply(values, |rule| self.rules[rule].has_successor(), || Ok(()), consider)?;
+        Ok(best)
     }
 
     /// The trace along a path of timed states, if the interpreter agrees that it answers the property.
@@ -97,22 +109,33 @@ impl Program<'_> {
                 format!("the reference interpreter rejects the trace that was found: {why}"),
             )
         };
-        let mut actions = Vec::new();
+        let initial = self.lift(&path[0].1, path[0].0.clone());
+        let (mut actions, mut state, mut real) = (Vec::new(), initial.clone(), path[0].1.clone());
         for ((time, values), (later, next)) in path.iter().zip(&path[1..]) {
             let leads_on = |found: &Application| {
                 matches!(&found.outcome, Outcome::Holds(reached) if reached == next)
                     && time + found.delay.clone().unwrap_or_default() == *later
             };
-            let action =
-                self.find_action(values, leads_on).map_err(|refusal| rejected(refusal.to_string()))?;
-            actions.push(action.ok_or_else(|| rejected("no step joins two of its states".into()))?);
+            let found = self
+                .find_actions(values, &real, leads_on)
+                .map_err(|refusal| rejected(refusal.to_string()))?;
+            let found = found.ok_or_else(|| rejected("no step joins two of its states".into()))?;
+            if !self.free.is_empty() {
+                state = found
+                    .iter()
+                    .try_fold(state, |state, action| interpreter.step(&state, action))
+                    .map_err(|why| rejected(why.to_string()))?;
+                real = self.instance.lower(&state).unwrap_or(real);
+            }
+            actions.extend(found);
         }
         if let polytick_ir::Claim::WellDefined = property.claim {
-            let failing =
-                self.find_action(&path[path.len() - 1].1, |found| matches!(found.outcome, Outcome::Fault));
-            actions.extend(failing.map_err(|refusal| rejected(refusal.to_string()))?);
+            let failing = self.find_actions(&path[path.len() - 1].1, &real, |found| {
+                matches!(found.outcome, Outcome::Fault)
+            });
+            actions.extend(failing.map_err(|refusal| rejected(refusal.to_string()))?.into_iter().flatten());
         }
-        let trace = interpreter.run(&self.lift(&path[0].1, path[0].0.clone()), actions, Vec::new());
+        let trace = interpreter.run(&initial, actions, Vec::new());
         let trace = trace.map_err(|rejection| rejected(rejection.to_string()))?;
         match interpreter.shows(&trace, property) {
             Ok(true) => Ok(trace),

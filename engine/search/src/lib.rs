@@ -8,6 +8,7 @@ mod graph;
 mod history;
 mod marks;
 mod numbering;
+mod reductions;
 mod visited;
 mod words;
 
@@ -18,4 +19,5 @@ pub use explorer::{Expander, Explorer, Plan, Stop, Successors};
 pub use graph::{Arrow, Fan, Graph, Links, Unfolder};
 pub use history::{History, Visit};
 pub use marks::{Acceptance, Marks};
+pub use reductions::{Reduction, Reductions};
 pub use visited::{MARK, Prober, Visited};

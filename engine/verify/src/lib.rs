@@ -27,7 +27,7 @@ pub use polytick_explicit::{Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_prover::{Case, Closure, LemmaScore, OpenCase, Origin};
-pub use polytick_search::{Budget, Exhausted, Progress};
+pub use polytick_search::{Budget, Exhausted, Progress, Reduction, Reductions};
 pub use polytick_solver::Theory;
 pub use polytick_symbolic::Invariant;
 pub use polytick_temporal::with_atoms;

@@ -68,7 +68,6 @@ fn may_fault(component: &Component) -> bool {
         .into_iter()
         .any(|flow| matches!(&flow.law, polytick_ir::Law::Rate { low, .. } if !low.checks.is_empty()))
         || component.all_dynamics().flat_map(|dynamics| &dynamics.invariants).any(|it| !it.checks.is_empty())
-        || component.transitions.iter().any(|transition| !transition.relation.checks.is_empty())
 }
 
 /// The variables that terms read, before or after a step.

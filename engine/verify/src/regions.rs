@@ -18,7 +18,8 @@ pub(crate) fn check(
 ) -> Result<Attempt, Remark> {
     let Question { system, settings, insists_on_well_defined } = *question;
     let crew = Crew::new(settings.threads.get());
-    let keep = if settings.reduce { Keep::Needed(Vec::new()) } else { Keep::All };
+    let forgets = settings.allowed_reductions().has(crate::Reduction::DeadVariables);
+    let keep = if forgets { Keep::Needed(Vec::new()) } else { Keep::All };
     let shown = |goal: usize, trace: &Trace| {
         Outcome::shown_by(system, &system.properties[goal], vec![trace.clone()], ENGINE)
     };

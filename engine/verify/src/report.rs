@@ -44,6 +44,8 @@ pub struct Outcome {
     pub scope: Vec<(String, String)>,
     /// Whether the user asked for every limit in the scope.
     pub scope_was_asked: bool,
+    /// Whether the search closed before its bound on time, so that the verdict holds for all time at its step.
+    pub holds_for_all_time: bool,
     /// Why the verdict is `unknown`, what went wrong where `well_defined` is violated, or why a
     /// `reachable` query has no witness.
     pub reason: Option<Remark>,
@@ -84,6 +86,7 @@ impl Outcome {
             engine,
             scope: Vec::new(),
             scope_was_asked: true,
+            holds_for_all_time: false,
             reason: None,
             traces: Vec::new(),
             parameters: None,
@@ -128,6 +131,8 @@ pub struct Stats {
     pub proof_cases: Option<u64>,
     /// The calls that a search made to the solver.
     pub solver_queries: Option<u64>,
+    /// The reductions that it used, so that a state may stand for many.
+    pub reductions: polytick_search::Reductions,
     /// The wall-clock time of the whole check.
     pub seconds: f64,
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use polytick_explicit::StepSize;
 use polytick_ir::Num;
-use polytick_search::Budget;
+use polytick_search::{Budget, Reductions};
 
 /// Which engine decides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct Settings {
     pub before: Option<Num>,
     /// Whether states that cannot matter may be merged or left out.
     pub reduce: bool,
+    /// The reductions that `reduce` then allows.
+    pub reductions: Reductions,
     /// Whether proofs keep their invariants, for certificates.
     pub certify: bool,
     /// The most steps that [`Engine::Bmc`] unrolls.
@@ -67,6 +69,11 @@ impl Settings {
         if self.properties.is_empty() { Vec::new() } else { [&self.properties[..], &self.assume].concat() }
     }
 
+    /// The reductions that may be used. Several traces must end in states that really differ.
+    pub fn allowed_reductions(&self) -> Reductions {
+        if self.reduce && self.solutions.get() == 1 { self.reductions } else { Reductions::default() }
+    }
+
     /// The default settings, under this budget.
     pub fn within(budget: Budget) -> Settings {
         Settings {
@@ -75,6 +82,7 @@ impl Settings {
             step: None,
             before: None,
             reduce: true,
+            reductions: Reductions::ALL,
             certify: false,
             depth: None,
             infer: true,

@@ -1,15 +1,15 @@
 //! An instance as a flat list of guarded rules, with every choice a finite one.
 
 mod discrete;
-mod forget;
 mod initial;
 mod sampling;
 mod tick;
 
 use polytick_ir::{Claim, Instance, InstanceError, Local, Num, Place, System, Term, Type, Value, VarId};
-use polytick_search::Budget;
+use polytick_search::{Budget, Reductions};
 
 use crate::StepSize;
+use crate::reduce::Free;
 
 /// The most ways in which one rule can be taken.
 const MAX_WAYS: usize = 1 << 22;
@@ -29,8 +29,12 @@ pub(crate) struct Program<'a> {
     pub(crate) events: Option<Events>,
     /// Whether a grid stands in for some infinite choice other than a rate.
     pub(crate) on_grid: bool,
-    /// Whether the rules reset dead variables, which the model does not.
-    pub(crate) forgets: bool,
+    /// Those that are in force, so that a state may stand for others.
+    pub(crate) reductions: Reductions,
+    /// The variables whose values the rules choose.
+    pub(crate) free: Vec<Free>,
+    /// How many locals are in use.
+    pub(crate) local_count: u32,
 }
 
 /// For each value of the choices: where the guard holds, the updates give a successor.
@@ -186,7 +190,7 @@ impl<'a> Program<'a> {
                 format!("a step can be taken in over {MAX_WAYS} ways"),
             ));
         }
-        let mut premises = Vec::new();
+        let (mut premises, local_count) = (Vec::new(), builder.local_count);
         for (position, property) in instance.properties.iter().enumerate() {
             let (condition, answer) = match &property.claim {
                 Claim::Always { condition, premise } => {
@@ -211,7 +215,9 @@ impl<'a> Program<'a> {
             curves,
             events,
             on_grid,
-            forgets: false,
+            reductions: Reductions::default(),
+            free: Vec::new(),
+            local_count,
         })
     }
 }

@@ -238,7 +238,9 @@ impl<'a> Hunt<'a> {
             let (cycle, mut path) =
                 (Vec::from_iter(cycle), Vec::from_iter(stem.iter().map(|node| (*node, None))));
             // A forgotten variable may come to repeat only after one lap.
-            for _ in 0..=usize::from(self.product.program.forgets) {
+            for _ in 0..=usize::from(
+                self.product.program.reductions.has(polytick_search::Reduction::DeadVariables),
+            ) {
                 let loop_start = path.len() - 1;
                 path.extend_from_slice(&cycle);
                 let run = self.retrace(graph, path.iter().cloned())?;

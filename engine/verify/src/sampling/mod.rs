@@ -50,12 +50,12 @@ pub(crate) fn check(
         _ => sampling.attempt(step, None, on_outcome)?,
     };
     let outcomes = (0..system.properties.len()).map(|goal| sampling.outcome(goal, &attempt)).collect();
-    let Findings { warnings, states, transitions, .. } = attempt.findings;
+    let Findings { warnings, states, transitions, reductions, .. } = attempt.findings;
     Ok(Report {
         outcomes,
         warnings,
         score: Vec::new(),
-        stats: Stats { states, transitions, ..Stats::default() },
+        stats: Stats { states, transitions, reductions, ..Stats::default() },
     })
 }
 
@@ -129,7 +129,7 @@ impl Sampling<'_> {
         let job = Job {
             before: settings.before.clone(),
             solutions: settings.solutions.get(),
-            reduce: settings.reduce && settings.solutions.get() == 1 && is_finite(self.system),
+            reductions: settings.allowed_reductions(),
             insist_on_well_defined: self.insist_on_well_defined,
             answered: self.answered.iter().map(Option::is_some).collect(),
             ..Job::new(step.clone(), &self.crew, &budget)

@@ -84,6 +84,13 @@ impl Sampling<'_> {
         };
         let scope_was_asked =
             self.is_asked() && findings.sequence_length.is_none() && (timed || !findings.on_grid);
-        Outcome { scope, scope_was_asked, reason, ..Outcome::new(property, verdict, "explicit") }
+        let holds_for_all_time = findings.is_closed && verdict == Verdict::Bounded;
+        Outcome {
+            scope,
+            scope_was_asked,
+            holds_for_all_time,
+            reason,
+            ..Outcome::new(property, verdict, "explicit")
+        }
     }
 }

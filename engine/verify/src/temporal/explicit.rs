@@ -6,7 +6,7 @@ use polytick_search::{Budget, Crew};
 use polytick_temporal::{Task, Time};
 
 use super::Decided;
-use crate::{Settings, Stats, sampling};
+use crate::{Reduction, Reductions, Settings, Stats, sampling};
 
 pub(super) fn decide(
     system: &System,
@@ -21,7 +21,13 @@ pub(super) fn decide(
     let crew = Crew::new(settings.threads.get());
     let job = Job {
         before: settings.before.clone(),
-        reduce: settings.reduce && sampling::is_finite(system),
+        // The others would hide loops, or the truth of an atom between two samples.
+        reductions: Reductions::default().with(
+            Reduction::DeadVariables,
+            settings.allowed_reductions().has(Reduction::DeadVariables)
+                && !system.is_timed()
+                && sampling::is_finite(system),
+        ),
         ..Job::new(sampling::step_of(settings), &crew, budget)
     };
     let defined = property.condition().expect("a temporal property has the checks of its atoms");

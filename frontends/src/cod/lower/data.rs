@@ -33,6 +33,9 @@ impl Lowering<'_> {
             .iter()
             .try_for_each(|it| self.events_named(&it.channel, Some(instance)).map(drop))?;
 
+        // Said of the step too, so that no other automaton finds a fault in a state that cannot be.
+        let valid = component.dynamics.invariants.iter().map(|it| it.defined().implies(it.term));
+        let stays_valid = super::primed(self.system, Term::all(valid));
         let alphabet: Vec<_> = channels.iter().flat_map(|channel| channel.events.clone()).collect();
         self.spend(alphabet.len() * (alphabet.len() + state.len()), class.name.span)?;
         let keeps = |changed: &[Term]| {
@@ -72,6 +75,7 @@ impl Lowering<'_> {
                         .collect();
                     steps.push(self.condition(condition, &Scope { ports: Some(ports), ..scope.clone() })?);
                 }
+                steps.push(stays_valid.into());
                 let relation = Checked {
                     term: Term::all(steps.iter().map(|step| step.term)),
                     checks: short_circuit(&steps),

@@ -103,6 +103,7 @@ pub(super) fn lower(specification: &Specification, asked: &Asked, system: &mut S
         }
     }
     lowering.requirements()?;
+    lowering.defer_faults();
     lowering.step_together();
     Ok(())
 }
@@ -131,6 +132,34 @@ impl Lowering<'_> {
             self.system.properties.push(Property { name: name.text.clone(), claim, span: name.span });
         }
         Ok(())
+    }
+
+    /// A fault in an edge counts only in a step that all automata allow. So the edge raises a flag in its
+    /// place, which an invariant finds on arrival.
+    fn defer_faults(&mut self) {
+        let mut components = std::mem::take(&mut self.system.components);
+        for Component { name, transitions, dynamics, .. } in &mut components {
+            for transition in transitions {
+                let Checked { term, checks } = transition.relation.clone();
+                let mut relation = Check::all(&checks).implies(term);
+                for check in checks {
+                    let flag = self.internal(
+                        name,
+                        &format!("fault{}", dynamics.invariants.len()),
+                        Type::bool(),
+                        Some(Term::bool(false)),
+                    );
+                    relation = relation & next(flag).equals(!check.condition);
+                    transition.chosen.push(flag.into());
+                    dynamics.invariants.push(Checked {
+                        term: Term::bool(true),
+                        checks: vec![Check { condition: !flag, ..check }],
+                    });
+                }
+                transition.relation = relation.into();
+            }
+        }
+        self.system.components = components;
     }
 
     fn step_together(self) {

@@ -1,0 +1,128 @@
+//! Each reduction alone, and all together, against a search with none.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use polytick_explicit::{Ending, Findings, Job, StepSize, search};
+use polytick_ir::{Claim, Num, Property, Span, System, Term};
+use polytick_search::{Budget, Crew, Reduction, Reductions};
+use polytick_testing::{random_automata, random_model, system};
+
+fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings> {
+    let (crew, budget) = (
+        Crew::new(2),
+        Budget::new(
+            Some(Duration::from_millis(if reductions == Reductions::default() { 100 } else { 60_000 })),
+            None,
+        ),
+    );
+    let job = Job {
+        before: system.is_timed().then(|| Num::int(before)),
+        reductions,
+        ..Job::new(StepSize::Fixed(Num::ONE), &crew, &budget)
+    };
+    search(system, &job, &mut |_, _| {})
+        .ok()
+        .filter(|found| found.ending == Ending::Complete && found.sequence_length.is_none())
+}
+
+/// Panics on a difference, and gives the reductions that left states out.
+fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
+    let claim = Claim::Always { condition: Term::bool(true).into(), premise: None };
+    system.properties.push(Property { name: "open".into(), claim, span: Span::default() });
+    system
+        .properties
+        .extend(Property::built_in().into_iter().filter(|it| matches!(it.claim, Claim::WellDefined)));
+    let Some(plain) = run(&system, before, Reductions::default()) else { return Vec::new() };
+    // A sampled trace is the earliest, and an untimed one the shortest.
+    let answers = |found: &Findings| -> Vec<_> {
+        let distance = |trace: &polytick_ir::Trace| {
+            if system.is_timed() { trace.last_state().time.clone() } else { trace.steps.len().into() }
+        };
+        found.goals.iter().map(|goal| (goal.traces.first().map(distance), goal.doubt.clone())).collect()
+    };
+    let states_under = |reductions| {
+        let found = run(&system, before, reductions)
+            .unwrap_or_else(|| panic!("no end with {reductions:?} in\n{shown}"));
+        assert_eq!(answers(&found), answers(&plain), "with {reductions:?} in\n{shown}");
+        found.states
+    };
+    states_under(Reductions::ALL);
+    Reduction::NAMED
+        .map(|(it, _)| it)
+        .into_iter()
+        .filter(|it| states_under(Reductions::from_iter([*it])) < plain.states)
+        .collect()
+}
+
+/// Vehicles with free pedals, a common shift, timers and a log, any of which a random detail may spoil.
+fn convoy(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let mut pick = |options: &[&'static str]| options[random.usize(..options.len())];
+    format!(
+        "var log: int = 0
+         var n: int = 0
+         var m: int = 1
+         process Car[i in 0..2] {{
+           var pedal: int in 0..=2 = 0
+           var x: real = 3 - 3 * i
+           var mode: int in 0..=2 = 0
+           var timer: real = 0
+           flow x' = {}
+           flow timer' = 1
+           transition press(p in 0..=2) when {} {{ pedal := p }}
+           transition arm when mode == 0 {{ mode := 1; {} }}
+           transition fire when mode == 1 && timer >= 2 {{ mode := {}; log := log + 1; {} }}
+           tick to i == 1 implies {}
+         }}
+         lemma apart: {}
+         reachable far: {}",
+        pick(&["pedal", "pedal - 1", "if mode == 1 { 2 } else { pedal }"]),
+        pick(&["p != pedal", "p == (pedal + 1) % 3", "p > pedal", "mode == 0"]),
+        pick(&["timer := 0", "timer := 0", "timer := timer / 2", ""]),
+        pick(&["0", "2"]),
+        pick(&[
+            "",
+            "x := x + 1",
+            "x := 2 * x",
+            "x := Car[0].x - 2",
+            "n := n + 2; m := m + i",
+            "x := max(x, 4)"
+        ]),
+        pick(&["true", "pedal == 0 || x + 1 < Car[0].x", "x < 6"]),
+        pick(&[
+            "Car[1].x < Car[0].x",
+            "2 * Car[1].x < Car[0].x + 5",
+            "n < 2 * m + 2",
+            "Car[0].pedal + Car[1].mode < 4"
+        ]),
+        pick(&[
+            "Car[0].x - Car[1].x > 8",
+            "Car[1].mode == 1 && Car[1].timer == 3",
+            "3 * n > m + Car[0].x + 4",
+            "false"
+        ]),
+    )
+}
+
+#[test]
+fn convoys() {
+    let helped: Vec<_> = (0..40).map(convoy).flat_map(|text| compare(system(&text), 5, &text)).collect();
+    for reduction in [
+        Reduction::Slicing,
+        Reduction::DeadVariables,
+        Reduction::Lumping,
+        Reduction::TimeDominance,
+        Reduction::ZeroTime,
+    ] {
+        assert!(helped.iter().filter(|it| **it == reduction).count() >= 3, "{reduction:?} hardly helps");
+    }
+}
+
+#[test]
+fn random_models_and_networks() {
+    let models = (0..150).map(random_model).flat_map(|text| compare(system(&text), 4, &text));
+    let networks = (0..30).flat_map(|seed| compare(random_automata(seed), 4, &format!("network {seed}")));
+    let helped = models.chain(networks).count();
+    assert!(helped > 10, "{helped}");
+}
