@@ -13,6 +13,7 @@ pub mod limits;
 mod mhots;
 mod products;
 mod rsl;
+mod tck;
 mod writes;
 
 use std::path::{Path, PathBuf};
@@ -27,6 +28,7 @@ pub use diagnostics::Diagnostics;
 pub use file::{depend_on, observe_files, read as read_text};
 pub use horn::load_horn;
 pub use mhots::{load_mhots, print_condition};
+pub use tck::load_tck;
 
 /// The constant that is the number of processes, where a language leaves that open.
 pub const PROCESSES: &str = "processes";
@@ -53,6 +55,8 @@ pub struct Request {
     pub init: Option<String>,
     /// The query, for languages that keep it in a file of its own.
     pub config: Option<PathBuf>,
+    /// The labels of a TChecker model that must never hold at once: the property `forbidden`.
+    pub labels: Vec<String>,
 }
 
 /// A model, ready for an engine.
@@ -89,6 +93,12 @@ fn numbered(stem: &str, position: usize) -> String {
 pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
     let name = path.display().to_string();
     match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "tck" && request.ltl.is_empty() => {
+            load_tck(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
+        }
+        extension if !request.labels.is_empty() && extension.as_ref().is_none_or(|it| it != "tck") => {
+            Err(Diagnostics::unplaced("`--labels` needs a .tck model"))
+        }
         Some(extension) if extension == "mhots" => {
             load_mhots(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
@@ -107,7 +117,7 @@ pub fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
             load_horn(&name, &file::read(path).map_err(Diagnostics::unplaced)?, request)
         }
         _ => Err(Diagnostics::unplaced(format!(
-            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.cod`, `.pha`, `.xml`, `.hy` or `.smt2`"
+            "cannot tell the language of `{name}`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.cod`, `.tck`, `.pha`, `.xml`, `.hy` or `.smt2`"
         ))),
     }
 }

@@ -28,6 +28,8 @@ pub const SORTS: usize = 500;
 pub const INCLUDES: usize = 32;
 /// The automata in one network.
 pub const AUTOMATA: usize = 10_000;
+/// The items of a TChecker array, and the rounds of a loop there.
+pub const ARRAY_ITEMS: usize = 10_000;
 /// The statements in a script over regions.
 pub const STATEMENTS: usize = 5_000;
 /// The steps of one reduction of a CafeOBJ term.
@@ -42,7 +44,7 @@ pub const INSTANCES: usize = 100_000;
 pub const CASES: usize = 4_096;
 /// Calls of one RSL function inside one another.
 pub const RECURSION: usize = 2_000;
-/// The same, while the argument depends on the state.
+/// The same, while the argument depends on the state; and the rounds of a TChecker loop whose test does.
 pub const SYMBOLIC_RECURSION: usize = 200;
 /// The steps of evaluating an RSL specification.
 pub const EVALUATION: usize = 20_000_000;

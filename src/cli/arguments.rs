@@ -80,11 +80,14 @@ pub enum Command {
 /// The model, and what is changed about it or asked of it.
 #[derive(Args)]
 pub struct ModelOptions {
-    /// The model: a .mhots, CafeOBJ .cafe, RSL .rsl, CSP-OZ-DC .cod, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
+    /// The model: a .mhots, CafeOBJ .cafe, RSL .rsl, CSP-OZ-DC .cod, TChecker .tck, SpaceEx .xml, PHAVer .pha, HyTech .hy or Horn-clause .smt2 file
     pub model: PathBuf,
     /// The query of a SpaceEx or PHAVer model; its bad set is the property `forbidden`
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// The labels of a TChecker model that must never hold at once, as the property `forbidden`
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub labels: Vec<String>,
     /// Only this property, which may be deadlock_free or timelock_free (repeatable)
     #[arg(long = "property", value_name = "NAME")]
     pub properties: Vec<String>,

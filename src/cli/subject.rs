@@ -52,6 +52,7 @@ impl Subject {
             lemmas: options.lemmas.clone().or_else(|| beside_model(&inputs.lemmas)),
             init: inputs.init.clone(),
             config: options.config.clone().or_else(|| beside_model(&inputs.config)),
+            labels: inputs.labels.clone(),
         };
         let model = frontends::load(&options.model, &request)?;
         let scope = scope(&model.system, &inputs);
@@ -157,6 +158,9 @@ fn inputs(options: &ModelOptions, mut inputs: Inputs) -> Result<Inputs, Diagnost
         |file: &PathBuf| pathdiff::diff_paths(file.canonicalize().ok()?, folder_of(&options.model)?);
     if let Some(config) = &options.config {
         inputs.config = relative(config);
+    }
+    if !options.labels.is_empty() {
+        inputs.labels = options.labels.iter().map(|label| label.trim().to_owned()).collect();
     }
     if options.has_candidates() {
         inputs.ltl = options.ltl.clone();

@@ -17,6 +17,9 @@ pub struct Inputs {
     /// The file that holds the query, relative to the folder of the model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<PathBuf>,
+    /// The labels that make up the target of a TChecker model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
     /// The constants that were overridden.
     #[serde(skip_serializing_if = "Fields::is_empty")]
     pub set: Fields,

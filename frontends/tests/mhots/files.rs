@@ -44,7 +44,7 @@ fn unreadable_files_name_the_cause() {
         ("m.mhots", b"model m\n// caf\xe9", format!("cannot read `m.mhots`: line 2 is not UTF-8; {advice}")),
         ("m.mhots", b"\xff\xfem\0", format!("cannot read `m.mhots`: line 1 is not UTF-8; {advice}")),
         ("m.mhots", b"\0m", "found a NUL byte; if the file is UTF-16, save it as UTF-8 @ \0m".into()),
-        ("m.txt", b"", "cannot tell the language of `m.txt`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.cod`, `.pha`, `.xml`, `.hy` or `.smt2`".into()),
+        ("m.txt", b"", "cannot tell the language of `m.txt`: the name of a model ends in `.mhots`, `.cafe`, `.rsl`, `.cod`, `.tck`, `.pha`, `.xml`, `.hy` or `.smt2`".into()),
         (
             "m.mhots",
             &vec![b' '; limits::FILE_BYTES + 1],
