@@ -34,6 +34,14 @@ pub(crate) fn scales(program: &Program) -> Vec<Option<Num>> {
             let needed = denominator(*value, &scales, &mut known);
             changed |= raise(&mut scales[id.index()], needed);
         }
+        // Values pass between the variables of interchangeable processes.
+        let groups = program.sorting.iter().flat_map(|sorting| &sorting.symmetry.groups);
+        for orbit in groups.flat_map(|group| group.orbits()) {
+            for (id, next) in orbit.iter().zip(orbit.iter().cycle().skip(1)) {
+                let needed = scales[id.index()].clone();
+                changed |= raise(&mut scales[next.index()], needed);
+            }
+        }
         if !changed {
             return scales;
         }

@@ -8,6 +8,7 @@ use crate::compile::{Machine, trouble};
 use crate::exact::Outcome;
 use crate::layout::Layout;
 use crate::program::{Program, Purpose};
+use crate::reduce::SortingSpace;
 
 /// A number this long comes from repeated squaring, and the next step could take minutes.
 const MAX_NUMBER_BITS: u64 = 1 << 20;
@@ -57,6 +58,7 @@ pub(crate) struct Stepper {
     masks: Vec<u64>,
     choices: Vec<u64>,
     held_now: Vec<(usize, u64)>,
+    sorting: SortingSpace,
 }
 
 /// What an expansion looks for besides successors.
@@ -83,6 +85,7 @@ impl Stepper {
             masks: Vec::new(),
             choices: Vec::new(),
             held_now: Vec::new(),
+            sorting: SortingSpace::default(),
         }
     }
 
@@ -97,7 +100,7 @@ impl Stepper {
         let count = states.len() / runner.layout.width;
         self.reset(count, successors);
         if let Some(machine) = &runner.machine {
-            if self.run_compiled(runner.program, machine, states, interest, successors) {
+            if self.run_compiled(runner, machine, states, interest, successors) {
                 return Ok(());
             }
             self.reset(count, successors);
@@ -121,7 +124,7 @@ impl Stepper {
     /// Whether the machine code could deal with all of the states.
     fn run_compiled(
         &mut self,
-        program: &Program,
+        Runner { program, layout, .. }: &Runner,
         machine: &Machine,
         states: &[u64],
         interest: Interest,
@@ -164,6 +167,12 @@ impl Stepper {
         if troubles & trouble::OVERFLOW != 0 || (interest.faults && troubles & trouble::FAULT != 0) {
             return false;
         }
+        if let Some(sorting) = &program.sorting {
+            let mut runs = successors.later.iter_mut().map(|(_, run)| run).chain([&mut successors.now]);
+            if !runs.all(|run| sorting.sort_packed(layout, run, &mut self.sorting)) {
+                return false;
+            }
+        }
         self.sightings.outgrows = troubles & trouble::OUTGROWS != 0;
         for &(first, held) in &self.held_now {
             bits(held).for_each(|bit| self.has_held[first + bit] = true);
@@ -181,9 +190,16 @@ impl Stepper {
         let Runner { program, layout, budget, .. } = runner;
         let (sightings, mut held) = (&mut self.sightings, Vec::new());
         let keep_going = || budget.check().map_err(Obstacle::Exhausted);
-        let pack = |next, words: &mut Vec<u64>| match pack(layout, next, words) {
-            Err(_) if interest.stored_only => Ok(()),
-            packed => packed,
+        let pack = |mut next: Vec<Value>, words: &mut Vec<u64>| {
+            if let Some(sorting) = &program.sorting {
+                // Machine code packs a state before it is sorted, so the layout must hold both forms.
+                if !interest.stored_only {
+                    pack(layout, next.clone(), &mut Vec::new())?;
+                }
+                sorting.sort(&mut next);
+            }
+            pack(layout, next, words)
+                .or_else(|obstacle| if interest.stored_only { Ok(()) } else { Err(obstacle) })
         };
         for (state, words) in states.chunks_exact(layout.width).enumerate() {
             keep_going()?;

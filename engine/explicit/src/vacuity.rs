@@ -70,8 +70,13 @@ impl Coverage<'_> {
                 fired.extend(firing.moves.iter().map(|one| (one.component, one.transition)));
             }
         }
+        let twin = |one| self.program.sorting.as_ref().map_or(one, |sorting| sorting.symmetry.twin(one));
+        let fired: BTreeSet<_> = fired.into_iter().map(twin).collect();
         warnings.extend(
-            system.never_fired(|component, transition| fired.contains(&(component, transition)), in_scope),
+            system.never_fired(
+                |component, transition| fired.contains(&twin((component, transition))),
+                in_scope,
+            ),
         );
         for purpose in self.purposes(false) {
             if let Purpose::Premise(goal) = purpose {

@@ -109,6 +109,7 @@ impl Program<'_> {
                 format!("the reference interpreter rejects the trace that was found: {why}"),
             )
         };
+        let path = self.unsorted(path).map_err(|refusal| rejected(refusal.to_string()))?;
         let initial = self.lift(&path[0].1, path[0].0.clone());
         let (mut actions, mut state, mut real) = (Vec::new(), initial.clone(), path[0].1.clone());
         for ((time, values), (later, next)) in path.iter().zip(&path[1..]) {

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use polytick_explicit::{Ending, Findings, Job, StepSize, search};
 use polytick_ir::{Claim, Num, Property, Span, System, Term};
 use polytick_search::{Budget, Crew, Reduction, Reductions};
-use polytick_testing::{random_automata, random_model, system};
+use polytick_testing::{random_automata, random_family, random_model, system};
 
 fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings> {
     let (crew, budget) = (
@@ -30,9 +30,11 @@ fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings>
 fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
     let claim = Claim::Always { condition: Term::bool(true).into(), premise: None };
     system.properties.push(Property { name: "open".into(), claim, span: Span::default() });
-    system
-        .properties
-        .extend(Property::built_in().into_iter().filter(|it| matches!(it.claim, Claim::WellDefined)));
+    let asks_for_deadlocks = !system.is_timed();
+    system.properties.extend(Property::built_in().into_iter().filter(|it| match it.claim {
+        Claim::DeadlockFree => asks_for_deadlocks,
+        _ => matches!(it.claim, Claim::WellDefined),
+    }));
     let Some(plain) = run(&system, before, Reductions::default()) else { return Vec::new() };
     // A sampled trace is the earliest, and an untimed one the shortest.
     let answers = |found: &Findings| -> Vec<_> {
@@ -45,6 +47,9 @@ fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
         let found = run(&system, before, reductions)
             .unwrap_or_else(|| panic!("no end with {reductions:?} in\n{shown}"));
         assert_eq!(answers(&found), answers(&plain), "with {reductions:?} in\n{shown}");
+        if reductions.names().iter().all(|name| ["symmetry", "partial-order"].contains(name)) {
+            assert_eq!(found.warnings, plain.warnings, "with {reductions:?} in\n{shown}");
+        }
         found.states
     };
     states_under(Reductions::ALL);
@@ -125,4 +130,15 @@ fn random_models_and_networks() {
     let networks = (0..30).flat_map(|seed| compare(random_automata(seed), 4, &format!("network {seed}")));
     let helped = models.chain(networks).count();
     assert!(helped > 10, "{helped}");
+}
+
+#[test]
+fn families() {
+    let seeds = std::env::var("POLYTICK_FAMILIES").map_or(60, |count| count.parse().expect("a count"));
+    let texts = (0..seeds).map(|seed| random_family(seed, seed % 3 == 0));
+    let helped: Vec<_> = texts.flat_map(|text| compare(system(&text), 4, &text)).collect();
+    for reduction in [Reduction::Symmetry] {
+        let count = helped.iter().filter(|it| **it == reduction).count();
+        assert!(count >= 10, "{reduction:?} helps only {count} times");
+    }
 }

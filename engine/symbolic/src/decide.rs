@@ -14,7 +14,7 @@ use polytick_ir::{Claim, Instance, Remark, Span, Term, Trace};
 use polytick_polyhedra::Union;
 use polytick_search::Crew;
 
-use crate::search::{Effort, Fence, Precision, Search};
+use crate::search::{Effort, Fence, Precision, Search, Sorting};
 use crate::slots::Discrete;
 use crate::vacuity::vacuity;
 use crate::watch::{Board, Homecoming, Lookout, lock};
@@ -76,6 +76,8 @@ pub struct Decision {
     pub warnings: Vec<Remark>,
     /// The work of the search that decided last, or else of the exact forward one.
     pub effort: Effort,
+    /// Whether a set of the forward searches stood for all its permutations.
+    pub used_symmetry: bool,
 }
 
 /// A forward search with its lookout.
@@ -91,6 +93,10 @@ struct Portfolio<'a> {
     hulls: Option<Forward<'a>>,
     exact: Option<Forward<'a>>,
     hulls_are_unsupported: bool,
+    hulls_have_finished: bool,
+    sorting: Option<&'a Sorting>,
+    /// Sorted sets make no fence, so under symmetry the backward turns start with a plain pass of hulls.
+    surveyor: Option<Forward<'a>>,
     /// What the first complete pass of hulls found, and the fence around that.
     envelope: Option<(Region, Arc<Fence>)>,
     /// One for each property, in the order of their turns.
@@ -127,6 +133,9 @@ pub fn decide(
         hulls: None,
         exact: None,
         hulls_are_unsupported: false,
+        hulls_have_finished: false,
+        sorting: space.sorting.as_ref().filter(|_| !job.certify),
+        surveyor: None,
         envelope: None,
         backward: VecDeque::new(),
         seeds_refused: 0,
@@ -158,6 +167,7 @@ pub fn decide(
     Ok(Decision {
         answers,
         effort: portfolio.effort.or(latest).unwrap_or_default(),
+        used_symmetry: portfolio.sorting.is_some(),
         warnings: portfolio.warnings,
     })
 }
@@ -205,10 +215,11 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    fn forward(&self, precision: Precision) -> Forward<'a> {
+    fn forward(&self, precision: Precision, sorting: Option<&'a Sorting>) -> Forward<'a> {
         let Board { space, initial, .. } = self.board;
         Forward {
-            search: Search::new(space, Direction::Forward, precision, initial.iter().cloned(), self.job.crew),
+            search: Search::new(space, Direction::Forward, precision, initial.iter().cloned(), self.job.crew)
+                .sorted(sorting),
             lookout: Lookout::new(self.board),
         }
     }
@@ -217,8 +228,10 @@ impl<'a> Portfolio<'a> {
         if self.hulls_are_unsupported {
             return Ok(());
         }
-        let mut forward =
-            self.hulls.take().unwrap_or_else(|| self.forward(Precision::HullsBut(self.exact_states.clone())));
+        let mut forward = self
+            .hulls
+            .take()
+            .unwrap_or_else(|| self.forward(Precision::HullsBut(self.exact_states.clone()), self.sorting));
         let outcome = self.forward_turn(&mut forward, until);
         self.exact_states.extend(lock(&forward.lookout.spurious).1.drain());
         // Hulls may stray into what no run reaches, so only an exact search may give up on a model.
@@ -228,24 +241,35 @@ impl<'a> Portfolio<'a> {
         }
         // The first pass runs to its end even if it proves nothing: it bounds the backward searches,
         // which would otherwise chase values that no run has, such as negative clocks.
-        if outcome? && self.envelope.is_none() && !self.board.open().is_empty() {
-            let region = forward.search.region();
-            let around = |sets: &Union| sets.pieces().iter().cloned().reduce(|a, b| a.constraint_hull(&b));
-            let fence = self.board.space.guarded(|| {
-                Ok(region
-                    .parts()
-                    .filter_map(|(discrete, sets)| Some((discrete.clone(), around(sets)?)))
-                    .collect())
-            })?;
-            self.envelope = Some((region, Arc::new(fence)));
-            self.backward.clear();
+        if outcome?
+            && !std::mem::replace(&mut self.hulls_have_finished, true)
+            && !self.board.open().is_empty()
+        {
+            match self.sorting {
+                Some(_) => self.surveyor = Some(self.forward(Precision::HullsBut(AHashSet::new()), None)),
+                None => self.fence_in(forward.search.region())?,
+            }
         }
-        self.hulls = (!forward.lookout.hopeful().is_empty() || self.envelope.is_none()).then_some(forward);
+        self.hulls = (!forward.lookout.hopeful().is_empty() || !self.hulls_have_finished).then_some(forward);
+        Ok(())
+    }
+
+    /// Starts the backward searches again, within a region that holds all that is reachable.
+    fn fence_in(&mut self, region: Region) -> Result<(), Failure> {
+        let around = |sets: &Union| sets.pieces().iter().cloned().reduce(|a, b| a.constraint_hull(&b));
+        let fence = self.board.space.guarded(|| {
+            Ok(region
+                .parts()
+                .filter_map(|(discrete, sets)| Some((discrete.clone(), around(sets)?)))
+                .collect())
+        })?;
+        self.envelope = Some((region, Arc::new(fence)));
+        self.backward.clear();
         Ok(())
     }
 
     fn exact_turn(&mut self, until: Instant) -> Result<(), Failure> {
-        let mut forward = self.exact.take().unwrap_or_else(|| self.forward(Precision::Exact));
+        let mut forward = self.exact.take().unwrap_or_else(|| self.forward(Precision::Exact, self.sorting));
         let outcome = self.forward_turn(&mut forward, until);
         self.exact = Some(forward);
         outcome.map(drop)
@@ -275,6 +299,15 @@ impl<'a> Portfolio<'a> {
 
     /// `seeds` is how many discrete states may be tried to start a search.
     fn backward_turn(&mut self, until: Instant, seeds: usize) -> Result<(), Failure> {
+        if let Some(mut surveyor) = self.surveyor.take() {
+            match self.forward_turn(&mut surveyor, until) {
+                Ok(true) => self.fence_in(surveyor.search.region())?,
+                Ok(false) => self.surveyor = Some(surveyor),
+                Err(Failure::Unsupported(_)) => {}
+                Err(failure) => return Err(failure),
+            }
+            return Ok(());
+        }
         let (board, space) = (self.board, self.board.space);
         let mut eligible = board.open();
         eligible.retain(|goal| !self.not_backward.contains(goal) && Some(*goal) != board.well_defined());

@@ -20,7 +20,14 @@ use crate::{Direction, Failure, Space};
 /// Discrete steps from a discrete initial state. Only the last may be a fault.
 pub(crate) struct Path {
     pub(crate) start: Discrete,
-    pub(crate) steps: Vec<Arc<Branch>>,
+    /// Each is any one of some branches of one kind and one target.
+    pub(crate) steps: Vec<Vec<Arc<Branch>>>,
+}
+
+impl Path {
+    pub(crate) fn new(start: Discrete, steps: impl IntoIterator<Item = Arc<Branch>>) -> Path {
+        Path { start, steps: steps.into_iter().map(|step| vec![step]).collect() }
+    }
 }
 
 pub(crate) enum Followed {
@@ -57,25 +64,26 @@ impl Space<'_> {
                 Reached::new(set.clone()).then(Operation::Start(forget.clone()), set.forget(&mode.dead))
             })
             .collect();
-        for (taken, branch) in path.steps.iter().enumerate() {
-            let is_step = branch.kind == BranchKind::Step;
-            let target = if is_step { self.mode(&branch.target(&mode.discrete))? } else { mode.clone() };
-            let (jump, landings) = if is_step {
-                (self.jump_into(branch, &target), &target.invariant[..])
-            } else {
-                (branch.jump.clone(), &[Vec::new()][..])
-            };
+        for (taken, branches) in path.steps.iter().enumerate() {
+            let Some(first) = branches.first() else { return Ok(Followed::Spurious(taken)) };
+            let is_step = first.kind == BranchKind::Step;
+            let target = if is_step { self.mode(&first.target(&mode.discrete))? } else { mode.clone() };
+            let landings = if is_step { &target.invariant[..] } else { &[Vec::new()][..] };
             let mut seen = Union::default();
             for entry in std::mem::take(&mut entries) {
                 self.budget.check()?;
                 for settled in self.closure(&mode, entry, Direction::Forward)?.settled {
-                    let images = landings
-                        .iter()
-                        .filter_map(|case| settled.set.image(&jump, case))
-                        .filter(|image| seen.insert(image.clone()));
-                    entries.extend(images.map(|image| {
-                        settled.then(Operation::Jump(mode.clone(), branch.clone(), jump.clone()), image)
-                    }));
+                    for branch in branches {
+                        let jump =
+                            if is_step { self.jump_into(branch, &target) } else { branch.jump.clone() };
+                        let images = landings
+                            .iter()
+                            .filter_map(|case| settled.set.image(&jump, case))
+                            .filter(|image| seen.insert(image.clone()));
+                        entries.extend(images.map(|image| {
+                            settled.then(Operation::Jump(mode.clone(), branch.clone(), jump.clone()), image)
+                        }));
+                    }
                 }
             }
             match entries.first() {

@@ -13,6 +13,7 @@ use crate::jumps::Composer;
 use crate::linear::Cases;
 use crate::liveness::Liveness;
 use crate::mode::{Mode, Velocity};
+use crate::search::Sorting;
 use crate::slots::{Discrete, Slots};
 
 /// The items that a sequence with no stated limit has room for.
@@ -81,6 +82,7 @@ pub struct Space<'a> {
     pub(crate) budget: Budget,
     pub(crate) liveness: Liveness,
     pub(crate) composer: Composer,
+    pub(crate) sorting: Option<Sorting>,
     /// Comparisons that read only dimensions, by the truth value that is wanted of them.
     pub(crate) atoms: DashMap<(Term, bool), Cases, RandomState>,
     pub(crate) velocities: DashMap<VelocityKey, Option<Arc<Velocity>>, RandomState>,
@@ -127,6 +129,7 @@ impl<'a> Space<'a> {
             slots,
             budget: budget.clone(),
             liveness,
+            sorting: None,
             atoms: DashMap::default(),
             velocities: DashMap::default(),
             modes: DashMap::default(),

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use polytick_symmetry::Permutation;
+
 use crate::jumps::Branch;
 use crate::mode::Mode;
 
@@ -10,6 +12,8 @@ pub(crate) struct Trail {
     pub(crate) mode: Arc<Mode>,
     /// The step that joins the previous set to this one, in the direction of the search.
     pub(crate) step: Option<(Arc<Branch>, Arc<Trail>)>,
+    /// What put the processes in order after that step.
+    pub(crate) sorting: Option<Permutation>,
     /// Whether a hull added points to the set.
     pub(crate) is_merged: bool,
 }
@@ -35,6 +39,11 @@ pub(crate) fn merged(trail: &Arc<Trail>) -> Arc<Trail> {
     if trail.is_merged {
         trail.clone()
     } else {
-        Arc::new(Trail { mode: trail.mode.clone(), step: trail.step.clone(), is_merged: true })
+        Arc::new(Trail {
+            mode: trail.mode.clone(),
+            step: trail.step.clone(),
+            sorting: trail.sorting.clone(),
+            is_merged: true,
+        })
     }
 }

@@ -9,8 +9,7 @@ use crate::{Failure, Space};
 
 /// What never happens even in the sets of a complete search, which hold all that is reachable.
 pub(crate) fn vacuity(space: &Space, search: &Search) -> Result<Vec<Remark>, Failure> {
-    let mut warnings =
-        space.system.never_fired(|component, transition| search.has_fired(component, transition), "");
+    let mut warnings = space.system.never_fired(search.firings(), "");
     let premises = space.instance.properties.iter().filter_map(|lemma| match lemma.claim {
         Claim::Always { premise: Some(premise), .. } => Some((lemma, premise)),
         _ => None,

@@ -94,15 +94,9 @@ impl<'a> Lookout<'a> {
     fn test(&self, trail: &Trail, last: Option<&Arc<Branch>>, goal: usize) -> Result<(), Failure> {
         let mut visits: Vec<_> = trail.back().collect();
         visits.reverse();
-        let steps = visits
-            .iter()
-            .filter_map(|visit| visit.step.as_ref().map(|(branch, _)| branch))
-            .chain(last)
-            .cloned()
-            .collect();
         let Board { space, initial, .. } = self.board;
         let is_exact = visits.iter().all(|visit| !visit.is_merged);
-        match space.follow(initial, &Path { start: visits[0].mode.discrete.clone(), steps }, goal)? {
+        match space.follow(initial, &space.path_along(&visits, last)?, goal)? {
             Followed::Confirmed(trace) => self.board.settle(goal, Answer::Reached(trace)),
             Followed::Rejected(doubt) => self.board.settle(goal, Answer::Open(doubt)),
             Followed::Spurious(_) if is_exact => {
@@ -174,17 +168,15 @@ impl Observer for Homecoming<'_> {
         if !is_settled || !is_initial || !self.board.is_open(self.goal) {
             return Ok(ControlFlow::Continue(()));
         }
-        let steps =
-            trail.back().filter_map(|visit| visit.step.as_ref().map(|(branch, _)| branch.clone())).collect();
-        let answer =
-            match space.follow(initial, &Path { start: trail.mode.discrete.clone(), steps }, self.goal)? {
-                Followed::Confirmed(trace) => Answer::Reached(trace),
-                Followed::Rejected(doubt) => Answer::Open(doubt),
-                Followed::Spurious(_) => Answer::Open(Remark::new(
-                    Span::default(),
-                    "a backward search found a path that no run follows",
-                )),
-            };
+        let steps = trail.back().filter_map(|visit| visit.step.as_ref().map(|(branch, _)| branch.clone()));
+        let answer = match space.follow(initial, &Path::new(trail.mode.discrete.clone(), steps), self.goal)? {
+            Followed::Confirmed(trace) => Answer::Reached(trace),
+            Followed::Rejected(doubt) => Answer::Open(doubt),
+            Followed::Spurious(_) => Answer::Open(Remark::new(
+                Span::default(),
+                "a backward search found a path that no run follows",
+            )),
+        };
         self.board.settle(self.goal, answer);
         Ok(ControlFlow::Break(()))
     }

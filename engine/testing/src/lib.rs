@@ -5,6 +5,7 @@
 mod analog;
 mod automata;
 mod expressions;
+mod families;
 mod lassos;
 mod linear;
 mod models;
@@ -12,6 +13,7 @@ mod reference;
 
 pub use analog::random_analog_automata;
 pub use automata::random_automata;
+pub use families::random_family;
 pub use lassos::satisfies;
 pub use linear::random_linear_model;
 pub use models::random_model;

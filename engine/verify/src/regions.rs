@@ -7,7 +7,7 @@ use polytick_symbolic::{Answer, Failure, Job, Keep, Space, decide};
 use crate::dense::{Finding, outcomes, refusal};
 use crate::portfolio::{Attempt, Question};
 use crate::reach::synthesis;
-use crate::{Engine, Outcome, Report, Stats};
+use crate::{Engine, Outcome, Reduction, Reductions, Report, Stats};
 
 const ENGINE: &str = "regions";
 
@@ -18,7 +18,8 @@ pub(crate) fn check(
 ) -> Result<Attempt, Remark> {
     let Question { system, settings, insists_on_well_defined } = *question;
     let crew = Crew::new(settings.threads.get());
-    let forgets = settings.allowed_reductions().has(crate::Reduction::DeadVariables);
+    let forgets = settings.allowed_reductions().has(Reduction::DeadVariables);
+    let sorts = settings.allowed_reductions().has(Reduction::Symmetry) && !settings.certify;
     let keep = if forgets { Keep::Needed(Vec::new()) } else { Keep::All };
     let shown = |goal: usize, trace: &Trace| {
         Outcome::shown_by(system, &system.properties[goal], vec![trace.clone()], ENGINE)
@@ -32,6 +33,7 @@ pub(crate) fn check(
                 "the model has nothing continuous",
             )));
         }
+        let space = if sorts { space.with_symmetry() } else { space };
         let job =
             Job { crew: &crew, insist_on_well_defined: insists_on_well_defined, certify: settings.certify };
         decide(&space, &job, &mut |goal, trace| on_outcome(&shown(goal, trace)))
@@ -65,6 +67,7 @@ pub(crate) fn check(
         states: effort.regions,
         discrete_states: Some(effort.discrete_states),
         transitions: effort.steps,
+        reductions: Reductions::default().with(Reduction::Symmetry, decision.used_symmetry),
         ..Stats::default()
     };
     Ok(Attempt {

@@ -9,7 +9,7 @@ use polytick_ir::{Claim, Instance, InstanceError, Local, Num, Place, System, Ter
 use polytick_search::{Budget, Reductions};
 
 use crate::StepSize;
-use crate::reduce::Free;
+use crate::reduce::{Free, Sorting};
 
 /// The most ways in which one rule can be taken.
 const MAX_WAYS: usize = 1 << 22;
@@ -33,6 +33,8 @@ pub(crate) struct Program<'a> {
     pub(crate) reductions: Reductions,
     /// The variables whose values the rules choose.
     pub(crate) free: Vec<Free>,
+    /// Puts the processes of each successor in order.
+    pub(crate) sorting: Option<Sorting>,
     /// How many locals are in use.
     pub(crate) local_count: u32,
 }
@@ -217,6 +219,7 @@ impl<'a> Program<'a> {
             on_grid,
             reductions: Reductions::default(),
             free: Vec::new(),
+            sorting: None,
             local_count,
         })
     }

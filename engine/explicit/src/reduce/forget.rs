@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use ahash::AHashMap;
 use polytick_ir::{Kind, Leaves, Rewriter, Term, VarId};
 use polytick_search::{Budget, Reduction};
+use polytick_symmetry::Symmetry;
 
 use super::few_values;
 use crate::program::{Program, Purpose};
 
 impl Program<'_> {
-    pub(super) fn forget_dead_variables(&mut self, budget: &Budget) {
+    pub(super) fn forget_dead_variables(&mut self, symmetry: &Symmetry, budget: &Budget) {
         let mut readers: AHashMap<VarId, Vec<usize>> = AHashMap::new();
         for (position, rule) in self.rules.iter_mut().enumerate() {
             let touched =
@@ -42,8 +43,11 @@ impl Program<'_> {
         }
         // A mode must keep its own value, and of two that depend on each other either may.
         let modes: BTreeSet<_> = dead.values().map(|(mode, _)| *mode).collect();
-        for (id, (mode, values)) in dead.into_iter().filter(|(id, _)| !modes.contains(id)) {
-            self.forget(id, mode, &values);
+        dead.retain(|id, _| !modes.contains(id));
+        for (id, (mode, values)) in &dead {
+            if self.forgets_alike(symmetry, *id, |id| dead.get(&id)) {
+                self.forget(*id, *mode, values);
+            }
         }
     }
 

@@ -102,8 +102,9 @@ impl Observer<'_> {
 }
 
 impl Program<'_> {
-    pub(super) fn lump(&mut self, allowed: Reductions, budget: &Budget) {
-        let Some(forms) = self.observed_forms(allowed, budget) else { return };
+    /// Gives the variables that it has combined with others.
+    pub(super) fn lump(&mut self, allowed: Reductions, budget: &Budget) -> Vec<VarId> {
+        let Some(forms) = self.observed_forms(allowed, budget) else { return Vec::new() };
         let is_read: ahash::AHashSet<_> = Term::variables(forms.values().copied()).into_iter().collect();
         let fixed: Vec<_> =
             (0..self.variables.len() as u32).map(VarId).filter(|id| !forms.contains_key(id)).collect();
@@ -128,6 +129,7 @@ impl Program<'_> {
             rule.updates.retain(|(id, _)| fixed.binary_search(id).is_err());
             updates.into_iter().for_each(|(key, value)| rule.set_update(key, value));
         }
+        Term::variables(combined.into_iter().map(|(_, form)| form))
     }
 
     fn observed_forms(&mut self, allowed: Reductions, budget: &Budget) -> Option<BTreeMap<VarId, Term>> {

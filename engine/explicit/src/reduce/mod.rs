@@ -6,11 +6,13 @@
 mod collapse;
 mod forget;
 mod lump;
+mod symmetry;
 
 use polytick_ir::{Claim, Term, VarId};
 use polytick_search::{Reduction, Reductions};
 
 pub(crate) use collapse::Free;
+pub(crate) use symmetry::{Sorting, SortingSpace};
 
 use crate::program::{Program, Purpose, Rule};
 use crate::{Job, StepSize};
@@ -41,14 +43,20 @@ impl Program<'_> {
             return self;
         }
         self.rules.iter_mut().for_each(|rule| rule.updates.sort_by_key(|(id, _)| *id));
-        self.lump(allowed, job.budget);
+        let lumped = self.lump(allowed, job.budget);
+        let symmetry = if allowed.has(Reduction::Symmetry) {
+            self.find_symmetry(job.budget)
+        } else {
+            Default::default()
+        };
         if allowed.has(Reduction::DeadVariables) {
-            self.forget_dead_variables(job.budget);
+            self.forget_dead_variables(&symmetry, job.budget);
         }
         // The steps that it hides would make a trace of an untimed model longer than it need be.
         if allowed.has(Reduction::ZeroTime) && self.instance.timed {
             self.collapse(job.budget);
         }
+        self.sort_states(symmetry, &lumped);
         self
     }
 

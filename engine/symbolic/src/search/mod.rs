@@ -2,6 +2,7 @@
 //!
 //! A search can be stopped and taken up again.
 
+mod sorting;
 mod store;
 
 use std::ops::ControlFlow;
@@ -15,6 +16,7 @@ use polytick_ir::Num;
 use polytick_polyhedra::{Constraint, Examiner, Jump, Polyhedron, Union};
 use polytick_search::Crew;
 
+pub(crate) use self::sorting::Sorting;
 use self::store::{Bucket, Node};
 use crate::jumps::{Branch, BranchKind};
 use crate::slots::Discrete;
@@ -89,6 +91,7 @@ struct Shared<'a> {
     direction: Direction,
     precision: Precision,
     fence: Option<Arc<Fence>>,
+    sorting: Option<&'a Sorting>,
     buckets: DashMap<Discrete, Arc<Bucket>, RandomState>,
     regions: AtomicU64,
     steps: AtomicU64,
@@ -118,7 +121,16 @@ impl<'a> Search<'a> {
     ) -> Self {
         let (buckets, regions, steps) = Default::default();
         Search {
-            shared: Shared { space, direction, precision, fence: None, buckets, regions, steps },
+            shared: Shared {
+                space,
+                direction,
+                precision,
+                fence: None,
+                sorting: None,
+                buckets,
+                regions,
+                steps,
+            },
             tasks: from.into_iter().map(|(discrete, set)| Task::Enter(discrete, set)).collect(),
             lanes: (0..crew.threads()).map(|_| Lane::default()).collect(),
             depth: 0,
@@ -128,6 +140,12 @@ impl<'a> Search<'a> {
     /// The same search, which leaves out whatever lies outside a fence.
     pub(crate) fn within(mut self, fence: Option<Arc<Fence>>) -> Self {
         self.shared.fence = fence;
+        self
+    }
+
+    /// The same forward search, in which a set stands for all its permutations.
+    pub(crate) fn sorted(mut self, sorting: Option<&'a Sorting>) -> Self {
+        self.shared.sorting = sorting;
         self
     }
 
@@ -179,9 +197,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether the transition of this component has had an image.
-    pub(crate) fn has_fired(&self, component: usize, transition: usize) -> bool {
-        self.lanes.iter().any(|lane| lane.fired.contains(&(component, transition)))
+    /// Tells whether the transition of a component, or a twin of it, has had an image.
+    pub(crate) fn firings(&self) -> impl Fn(usize, usize) -> bool {
+        let twin = |one| self.shared.sorting.map_or(one, |sorting| sorting.symmetry.twin(one));
+        let fired: AHashSet<_> = self.lanes.iter().flat_map(|lane| &lane.fired).copied().map(twin).collect();
+        move |component, transition| fired.contains(&twin((component, transition)))
     }
 
     /// The settled states that are stored.
@@ -196,8 +216,8 @@ impl Shared<'_> {
     fn work(&self, task: Task, lane: &mut Lane, observer: &impl Observer) -> Result<(), Failure> {
         match task {
             Task::Enter(discrete, set) => {
-                let bucket = self.bucket(&discrete)?;
-                self.enter(&bucket, set.forget(&bucket.mode.dead), None, lane, observer)
+                let mode = self.space.mode(&discrete)?;
+                self.arrive(&mode, set.forget(&mode.dead), None, lane, observer)
             }
             Task::Expand(node) if node.is_done.swap(true, Relaxed) || observer.ignores(&node.set) => Ok(()),
             Task::Expand(node) if self.direction == Direction::Forward => self.successors(&node, lane),
@@ -249,13 +269,13 @@ impl Shared<'_> {
         };
         match branch.kind {
             BranchKind::Step => {
-                let bucket = self.bucket(&branch.target(&node.trail.mode.discrete))?;
-                jump.forgets.clone_from(&bucket.mode.dead);
-                for image in bucket.mode.invariant.iter().filter_map(|case| node.set.image(&jump, case)) {
+                let mode = self.space.mode(&branch.target(&node.trail.mode.discrete))?;
+                jump.forgets.clone_from(&mode.dead);
+                for image in mode.invariant.iter().filter_map(|case| node.set.image(&jump, case)) {
                     lane.fired.extend(
                         self.space.edges_of(&branch.cause).1.map(|edge| (edge.component, edge.transition)),
                     );
-                    self.enter(&bucket, image, Some((branch, &node.trail)), lane, observer)?;
+                    self.arrive(&mode, image, Some((branch, &node.trail)), lane, observer)?;
                 }
             }
             _ if node.set.image(&jump, &[]).is_none() => {}
@@ -281,7 +301,7 @@ impl Shared<'_> {
     ) -> Result<(), Failure> {
         let bucket = self.bucket(source)?;
         for image in bucket.mode.invariant.iter().filter_map(|case| node.set.preimage(&branch.jump, case)) {
-            self.enter(&bucket, image, Some((branch, &node.trail)), lane, observer)?;
+            self.enter(&bucket, image, Some((branch, &node.trail)), None, lane, observer)?;
         }
         Ok(())
     }

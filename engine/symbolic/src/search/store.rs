@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use polytick_ir::Num;
 use polytick_polyhedra::Polyhedron;
+use polytick_symmetry::Permutation;
 
 use super::{Lane, Observer, Precision, Shared, Task};
 use crate::Failure;
@@ -69,12 +70,31 @@ impl Shared<'_> {
             .clone())
     }
 
+    /// Enters a set whose dead dimensions are forgotten, with its processes in order if the search sorts them.
+    pub(super) fn arrive(
+        &self,
+        mode: &Mode,
+        set: Polyhedron,
+        step: Option<(&Arc<Branch>, &Arc<Trail>)>,
+        lane: &mut Lane,
+        observer: &impl Observer,
+    ) -> Result<(), Failure> {
+        match self.sorting.and_then(|sorting| sorting.sort(mode, &set)) {
+            Some((discrete, set, applied)) => {
+                let bucket = self.bucket(&discrete)?;
+                self.enter(&bucket, set, step, Some(applied), lane, observer)
+            }
+            None => self.enter(&self.bucket(&mode.discrete)?, set, step, None, lane, observer),
+        }
+    }
+
     /// Most images are subsumed as they arrive, before time has to pass in them.
     pub(super) fn enter(
         &self,
         bucket: &Arc<Bucket>,
         set: Polyhedron,
         step: Option<(&Arc<Branch>, &Arc<Trail>)>,
+        sorting: Option<Permutation>,
         lane: &mut Lane,
         observer: &impl Observer,
     ) -> Result<(), Failure> {
@@ -84,6 +104,7 @@ impl Shared<'_> {
             Arc::new(Trail {
                 mode: bucket.mode.clone(),
                 step: step.map(|(branch, previous)| (branch.clone(), previous.clone())),
+                sorting: sorting.clone(),
                 is_merged: false,
             })
         };

@@ -8,5 +8,6 @@ mod ltl;
 mod operators;
 mod quotients;
 mod support;
+mod symmetry;
 mod verdicts;
 mod walk;
