@@ -180,6 +180,9 @@ pub fn work(stats: &Stats) -> String {
 fn size(stats: &Stats) -> String {
     let polyhedra = if stats.states == 1 { "polyhedron" } else { "polyhedra" };
     match stats.discrete_states {
+        Some(discrete) if stats.counts_zones => {
+            format!("{} in {}", counted(stats.states, "zone"), counted(discrete, "discrete state"))
+        }
         Some(discrete) => {
             format!("{} {polyhedra} in {}", HumanCount(stats.states), counted(discrete, "discrete state"))
         }

@@ -18,6 +18,7 @@ mod sampling;
 mod script;
 mod settings;
 mod temporal;
+mod zones;
 
 use std::time::Instant;
 

@@ -7,7 +7,7 @@ use polytick_prover::open_sizes;
 
 use crate::allowance::Allowance;
 use crate::sampling::{self, is_finite};
-use crate::{Engine, Outcome, Report, Settings, Verdict, cegar, induction, regions};
+use crate::{Engine, Outcome, Report, Settings, Verdict, cegar, induction, regions, zones};
 
 /// A first look, which is all that most models need of the engine that suits them.
 const GLANCE: Turn = Turn::AtMost(Allowance { usual: Duration::from_secs(3), share: 0.15 });
@@ -109,6 +109,7 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             on_outcome(outcome);
         }
     };
+    let mut has_tried_zones = false;
     for (engine, turn) in schedule(question) {
         if finished.contains(&engine) {
             continue;
@@ -120,6 +121,13 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             Turn::Whole => whole.clone(),
         };
         let attempt = match engine {
+            // A search of zones always ends, so it takes the first turn of regions, with no limit of its own.
+            Engine::Regions
+                if !std::mem::replace(&mut has_tried_zones, true)
+                    && let Some(attempt) = zones::check(question, &mut tell) =>
+            {
+                attempt
+            }
             Engine::Regions => regions::check(question, &budget, &mut tell)?,
             Engine::Induction => induction::check(question, &budget, &mut tell)?,
             Engine::Cegar | Engine::Bmc => cegar::check(question, &budget, &mut tell)?,

@@ -125,6 +125,8 @@ pub struct Stats {
     pub states: u64,
     /// The discrete states that those polyhedra belong to.
     pub discrete_states: Option<u64>,
+    /// Whether those polyhedra are zones.
+    pub counts_zones: bool,
     /// The steps that it followed.
     pub transitions: u64,
     /// The cases of a proof by induction.

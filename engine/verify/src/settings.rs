@@ -14,7 +14,7 @@ pub enum Engine {
     Auto,
     /// Enumeration of untimed or time-sampled states.
     Explicit,
-    /// Polyhedral regions, in dense time.
+    /// Zones for timed automata, and else polyhedra, in dense time.
     Regions,
     /// IC3, k-induction and unrolling, on the embedded solver.
     Cegar,

@@ -4,6 +4,7 @@ mod enumerated;
 pub(crate) mod picture;
 mod symbolic;
 pub(crate) mod synthesis;
+mod zones;
 
 use std::time::{Duration, Instant};
 
@@ -109,6 +110,11 @@ fn is_enumerated(settings: &Settings) -> bool {
 }
 
 fn by_regions_if_possible(system: &System, query: &Query, settings: &Settings) -> Result<Reach, Remark> {
+    if query.onto.is_empty()
+        && let Some(found) = zones::search(system, settings)
+    {
+        return Ok(found);
+    }
     let may_enumerate = settings.engine == Engine::Auto && query.onto.is_empty();
     match symbolic::search(system, query, settings, may_enumerate) {
         Ok(Some(found)) => Ok(found),
