@@ -1,11 +1,14 @@
 //! How the values of a state are packed into words.
 
+mod placing;
+
 use std::sync::Arc;
 
 use dashmap::DashMap;
 use polytick_ir::{Num, Ranges, Value};
 use polytick_search::MARK;
 
+use self::placing::{by_writer, share_out};
 use crate::program::Program;
 use crate::scale::scales;
 
@@ -68,6 +71,8 @@ pub(crate) struct Layout {
     /// In words.
     pub(crate) width: usize,
     needs: Vec<Need>,
+    /// The variables, with those that change together next to each other.
+    order: Arc<[usize]>,
     numbers: Arc<Numbers>,
 }
 
@@ -141,7 +146,7 @@ impl Layout {
                 _ => Need::Seen { scale, range: None },
             }
         });
-        Layout::pack(including(needs.collect(), program.initial.iter()), Arc::default())
+        Layout::pack(including(needs.collect(), program.initial.iter()), by_writer(program), Arc::default())
     }
 
     /// The least and the greatest bits that each field holds in these states, merged into `extremes`.
@@ -164,32 +169,15 @@ impl Layout {
                 need.include(low + greatest as i64);
             }
         }
-        Layout::pack(including(needs, more.iter()), self.numbers.clone())
+        Layout::pack(including(needs, more.iter()), self.order.clone(), self.numbers.clone())
     }
 
-    fn pack(mut needs: Vec<Need>, numbers: Arc<Numbers>) -> Layout {
+    fn pack(mut needs: Vec<Need>, order: Arc<[usize]>, numbers: Arc<Numbers>) -> Layout {
         needs.iter_mut().filter(|need| need.bits() > MAX_FIELD_BITS).for_each(|need| *need = Need::Interned);
         let mut bits: Vec<u32> = needs.iter().map(Need::bits).collect();
-        let mut widest_first: Vec<usize> = (0..needs.len()).collect();
-        widest_first.sort_by_key(|variable| std::cmp::Reverse(bits[*variable]));
         let grows = |variable: &usize| matches!(needs[*variable], Need::Seen { .. });
-
-        // Each field goes to the emptiest word, which spreads the spare bits over the growing ones.
-        let mut width = bits.iter().sum::<u32>().div_ceil(WORD_BITS).max(1) as usize;
-        let words = loop {
-            let mut emptiest: std::collections::BinaryHeap<_> =
-                (0..width).map(|word| (WORD_BITS, std::cmp::Reverse(word))).collect();
-            let mut words = vec![Vec::new(); width];
-            let fits = widest_first.iter().all(|&variable| {
-                let mut top = emptiest.peek_mut().expect("there is a word");
-                words[top.1.0].push(variable);
-                top.0.checked_sub(bits[variable]).map(|free| top.0 = free).is_some()
-            });
-            if fits {
-                break words;
-            }
-            width += width.div_ceil(16);
-        };
+        let words = share_out(&bits, &order);
+        let width = words.len();
         let mut fields =
             vec![Field { coding: Coding::Bool, word: 0, shift: 0, bits: 0, is_complete: true }; needs.len()];
         for (word, variables) in words.iter().enumerate() {
@@ -210,7 +198,7 @@ impl Layout {
                 shift += bits;
             }
         }
-        Layout { fields, width, needs, numbers }
+        Layout { fields, width, needs, order, numbers }
     }
 
     /// Appends the words of a state, or says false and appends nothing if a value does not fit.

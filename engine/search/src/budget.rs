@@ -33,6 +33,12 @@ impl fmt::Display for Exhausted {
 
 impl std::error::Error for Exhausted {}
 
+impl From<Exhausted> for std::io::Error {
+    fn from(exhausted: Exhausted) -> Self {
+        std::io::Error::other(exhausted)
+    }
+}
+
 /// A deadline, a memory limit and a way to interrupt. Clones share all three.
 #[derive(Clone, Debug)]
 pub struct Budget {

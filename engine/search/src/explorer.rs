@@ -5,13 +5,15 @@
 //! and shortest. Without one, a thread runs a few steps ahead of the level, while the table lines
 //! that those steps probe are still in its cache.
 
+mod saving;
+
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use crossbeam_utils::CachePadded;
 use polytick_number::Num;
 
-use crate::visited::Convert;
+use crate::flat::Convert;
 use crate::{Budget, Crew, Exhausted, History, Prober, Visited};
 
 /// How many steps a thread may run ahead. The limit keeps an infinite branch from hiding the rest.
@@ -243,13 +245,14 @@ impl<'a> Explorer<'a> {
                 self.later.entry(time).or_default().0.append(&mut runs.0);
             }
         }
-        let Some((time, seeds)) = self.later.pop_first().filter(|(time, _)| self.plan.includes(time)) else {
+        let Some(layer) = self.later.first_entry().filter(|layer| self.plan.includes(layer.key())) else {
             return Ok(false);
         };
         self.tables[Table::Upcoming as usize].clear(self.crew, self.budget)?;
         if self.plan.layers_differ {
             self.tables[Table::Current as usize].clear(self.crew, self.budget)?;
         }
+        let (time, seeds) = layer.remove_entry();
         (self.time, self.depth) = (time, 0);
         self.tasks.extend(seeds.0.into_iter().map(|states| Task { job: Job::Admit(Table::Current), states }));
         Ok(true)
@@ -310,10 +313,12 @@ impl<'a> Explorer<'a> {
     }
 
     /// Replaces every state that the search holds by the one of `width` words that `convert`
-    /// appends for it. Distinct states must stay distinct. After an error the search cannot go on.
+    /// appends for it. Distinct states must stay distinct. An error changes nothing.
     pub fn recode(&mut self, width: usize, convert: &Convert) -> Result<(), Exhausted> {
         let (crew, budget) = (self.crew, self.budget);
-        self.tables.iter_mut().try_for_each(|table| table.recode(width, crew, budget, convert))?;
+        let [current, upcoming] = &self.tables;
+        let recoded = |table: &Visited| table.recoded(width, crew, budget, convert);
+        self.tables = [recoded(current)?, recoded(upcoming)?];
         crew.for_each(self.lists(), |states| convert(&std::mem::take(states), states));
         self.width = width;
         self.history.iter_mut().for_each(|history| history.width = width);

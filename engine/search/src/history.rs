@@ -15,9 +15,9 @@ pub struct History {
     pub(crate) width: usize,
     pub(crate) words: Vec<u64>,
     /// The position of each level's first state.
-    levels: Vec<usize>,
+    pub(crate) levels: Vec<usize>,
     /// The time of each layer, and its first level.
-    layers: Vec<(Num, usize)>,
+    pub(crate) layers: Vec<(Num, usize)>,
 }
 
 /// A state in a [`History`].

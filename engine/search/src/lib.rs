@@ -1,14 +1,18 @@
 //! Work-stealing exploration, visited stores, cycles and budgets. Nothing here knows what a state means.
 
+pub mod archive;
 mod budget;
 mod crew;
 mod cycles;
+mod dictionary;
 mod explorer;
+mod flat;
 mod graph;
 mod history;
 mod marks;
 mod numbering;
 mod reductions;
+mod tree;
 mod visited;
 mod words;
 
@@ -20,4 +24,5 @@ pub use graph::{Arrow, Fan, Graph, Links, Unfolder};
 pub use history::{History, Visit};
 pub use marks::{Acceptance, Marks};
 pub use reductions::{Reduction, Reductions};
-pub use visited::{MARK, Prober, Visited};
+pub use flat::{MARK, hash};
+pub use visited::{LEAST_FOLDED_WIDTH, Prober, Visited};

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::visited::{Convert, hash};
+use crate::flat::{Convert, hash};
 use crate::words::{Words, prefetch};
 use crate::{Budget, Crew, Exhausted};
 

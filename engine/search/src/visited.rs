@@ -1,230 +1,242 @@
-//! A lock-free set of whole states, in one flat table with linear probing.
+//! The set of the states that a search has seen: whole, or as trees where that saves memory.
 //!
-//! A slot is claimed word by word, each with one compare-and-swap from zero. A thread that finds
-//! another value in any word moves on to the next slot, and the thread that put that value there
-//! goes on to complete the slot. So nobody waits, and of all threads that insert one state exactly
-//! one writes its last word.
+//! A set starts flat. When a large table of wide states is about to grow, the states are folded on
+//! trial, which is given up as soon as it cannot pay. A tree that stops paying is made flat again.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
 
-use crossbeam_utils::CachePadded;
-
-use crate::words::{Words, prefetch};
+use crate::archive::{read_word, write_word};
+use crate::dictionary::{Dictionary, Spare};
+use crate::flat::{Convert, Credit, Flat, states_in};
+use crate::tree::Tree;
 use crate::{Budget, Crew, Exhausted};
 
-/// Every word of a state has this bit set, which leaves zero to mean an empty word.
-pub const MARK: u64 = 1 << 63;
+/// Narrower states have too little to share.
+pub const LEAST_FOLDED_WIDTH: usize = 4;
 
-const FIRST_SLOTS: usize = 1 << 12;
+/// The words of a table that is worth compressing.
+const LEAST_FOLDED_WORDS: usize = 1 << 20;
 
-/// How many probes ahead a slot's cache line is asked for.
-const LOOKAHEAD: usize = 32;
-
-/// How much room a thread reserves at a time, so that the shared count is seldom touched.
-const RESERVATION: usize = 1 << 10;
-
-/// The slots that one task clears or moves.
-const BLOCK: usize = 1 << 15;
+/// A part in the dictionary takes about as much memory as this many words in a flat table.
+const PART_COST: usize = 2;
 
 /// A set of states of one width, in words.
 pub struct Visited {
-    words: Words,
-    width: usize,
-    slots: usize,
-    /// The states held, plus the room that probers have reserved.
-    claimed: CachePadded<AtomicUsize>,
+    store: Store,
+    /// Folding is not tried with fewer states, so that failed trials stay a small part of the work.
+    next_trial: usize,
+}
+
+enum Store {
+    Flat(Flat),
+    Tree(Tree),
 }
 
 /// One thread's reserved room in a [`Visited`], and its scratch space.
 #[derive(Default)]
 pub struct Prober {
-    credit: usize,
-    homes: Vec<usize>,
+    credit: Credit,
+    spare: Spare,
+    roots: Vec<u64>,
+    fresh_roots: Vec<u64>,
 }
 
 impl Visited {
     /// An empty set of states of `width` words.
     pub fn new(width: usize, budget: &Budget) -> Result<Visited, Exhausted> {
-        Visited::with_slots(width, FIRST_SLOTS, budget)
+        Ok(Visited { store: Store::Flat(Flat::new(width, budget)?), next_trial: 0 })
     }
 
-    fn with_slots(width: usize, slots: usize, budget: &Budget) -> Result<Visited, Exhausted> {
-        Ok(Visited {
-            words: Words::zeroed(slots.saturating_mul(width), budget)?,
-            width,
-            slots,
-            claimed: CachePadded::default(),
-        })
+    /// The table with a slot for each state.
+    fn table(&self) -> &Flat {
+        match &self.store {
+            Store::Flat(table) | Store::Tree(Tree { roots: table, .. }) => table,
+        }
+    }
+
+    fn width(&self) -> usize {
+        match &self.store {
+            Store::Flat(Flat { width, .. }) | Store::Tree(Tree { width, .. }) => *width,
+        }
+    }
+
+    fn states_in(&self, block: &[AtomicU64]) -> Vec<u64> {
+        match &self.store {
+            Store::Flat(_) => states_in(block),
+            Store::Tree(tree) => tree.states_in(block),
+        }
     }
 
     /// How many states the set holds, once every prober is released.
     pub fn count(&self) -> usize {
-        self.claimed.load(Relaxed)
+        self.table().count()
+    }
+
+    /// Whether the states are kept as trees.
+    pub fn is_compressed(&self) -> bool {
+        matches!(self.store, Store::Tree(_))
     }
 
     /// Takes back the room that a prober has not used.
     pub fn release(&self, prober: &mut Prober) {
-        if prober.credit > 0 {
-            self.claimed.fetch_sub(std::mem::take(&mut prober.credit), Relaxed);
-        }
+        self.table().release(&mut prober.credit);
     }
 
     /// Adds the states, and appends the ones that are new to `fresh`. If they might not fit it adds
     /// none and says false, and the set must [grow](Visited::grow).
     #[must_use]
     pub fn insert(&self, states: &[u64], fresh: &mut Vec<u64>, prober: &mut Prober) -> bool {
-        let count = states.len() / self.width;
-        if prober.credit < count {
-            let wanted = count - prober.credit + RESERVATION;
-            let within_limit =
-                |claimed: usize| Some(claimed + wanted).filter(|total| *total <= self.slots / 4 * 3);
-            if self.claimed.try_update(Relaxed, Relaxed, within_limit).is_err() {
-                return false;
-            }
-            prober.credit += wanted;
+        let Prober { credit, spare, roots, fresh_roots } = prober;
+        let tree = match &self.store {
+            Store::Flat(table) => return table.insert(states, fresh, credit),
+            Store::Tree(tree) => tree,
+        };
+        fresh_roots.clear();
+        if tree.fold(states, roots, spare).is_none() || !tree.roots.insert(roots, fresh_roots, credit) {
+            return false;
         }
-        let before = fresh.len();
-        self.place_all(states, fresh, &mut prober.homes);
-        prober.credit -= (fresh.len() - before) / self.width;
-        true
-    }
-
-    /// There must be room.
-    fn place_all(&self, states: &[u64], fresh: &mut Vec<u64>, homes: &mut Vec<usize>) {
-        // Constant widths let the loops over words unroll.
-        match self.width {
-            1 => self.place_all_of(1, states, fresh, homes),
-            2 => self.place_all_of(2, states, fresh, homes),
-            3 => self.place_all_of(3, states, fresh, homes),
-            width => self.place_all_of(width, states, fresh, homes),
-        }
-    }
-
-    #[inline(always)]
-    fn place_all_of(&self, width: usize, states: &[u64], fresh: &mut Vec<u64>, homes: &mut Vec<usize>) {
-        let words = &self.words[..];
-        homes.clear();
-        homes.extend(states.chunks_exact(width).map(|state| home(state, self.slots) * width));
-        homes.iter().take(LOOKAHEAD).for_each(|home| prefetch(words, *home));
-        homes.extend([0; LOOKAHEAD]);
-        for ((state, &home), &upcoming) in states.chunks_exact(width).zip(&*homes).zip(&homes[LOOKAHEAD..]) {
-            prefetch(words, upcoming);
-            let mut at = home;
-            let is_new = loop {
-                match claim(&words[at..at + width], state) {
-                    Some(is_new) => break is_new,
-                    None => at = if at + width == words.len() { 0 } else { at + width },
-                }
-            };
-            if is_new {
+        let mut wanted = fresh_roots.iter().peekable();
+        for (state, root) in states.chunks_exact(tree.width).zip(&*roots) {
+            if wanted.next_if_eq(&root).is_some() {
                 fresh.extend_from_slice(state);
             }
         }
+        true
     }
 
-    /// Doubles the table. No prober may hold a reservation.
+    /// Makes more room. No prober may hold a reservation. An error changes nothing.
     pub fn grow(&mut self, crew: &Crew, budget: &Budget) -> Result<(), Exhausted> {
-        self.rebuild(self.width, self.slots * 2, crew, budget, &|old, new| new.extend_from_slice(old))
+        let (width, count, slots) = (self.width(), self.count(), self.table().slots);
+        let copy: &Convert = &|old, new| new.extend_from_slice(old);
+        match &mut self.store {
+            Store::Tree(tree) if !tree.parts.is_full() => tree.roots = tree.roots.doubled(crew, budget)?,
+            Store::Tree(tree) if tree.parts.count() * PART_COST <= count * (width - 1) + LEAST_FOLDED_WORDS => {
+                tree.parts.grow(crew, budget)?
+            }
+            Store::Tree(_) => {
+                self.store = Store::Flat(self.flattened(width, crew, budget, copy)?);
+                self.next_trial = 4 * count;
+            }
+            Store::Flat(_) => {
+                let is_large = 2 * slots * width >= LEAST_FOLDED_WORDS;
+                let is_last_chance = is_large && budget.afford((2 * slots * width * 8) as u64).is_err();
+                if is_large && (count >= self.next_trial || is_last_chance) {
+                    if let Some(tree) = self.folded(width, 2 * slots, crew, budget, copy)? {
+                        self.store = Store::Tree(tree);
+                        return Ok(());
+                    }
+                    self.next_trial = 3 * count;
+                }
+                self.store = Store::Flat(self.table().doubled(crew, budget)?);
+            }
+        }
+        Ok(())
     }
 
-    /// Replaces the states, a run at a time, by the distinct states of `width` words that `convert`
-    /// appends. No prober may hold a reservation.
-    pub fn recode(
-        &mut self,
+    /// The set of the distinct states of `width` words that `convert` appends for these, a run at a
+    /// time. No prober may hold a reservation.
+    pub fn recoded(
+        &self,
         width: usize,
         crew: &Crew,
         budget: &Budget,
         convert: &Convert,
-    ) -> Result<(), Exhausted> {
-        self.rebuild(width, self.slots, crew, budget, convert)
+    ) -> Result<Visited, Exhausted> {
+        let tree = match &self.store {
+            Store::Tree(tree) => self.folded(width, tree.roots.slots, crew, budget, convert)?,
+            Store::Flat(_) => None,
+        };
+        let store = match tree {
+            Some(tree) => Store::Tree(tree),
+            None => Store::Flat(self.flattened(width, crew, budget, convert)?),
+        };
+        Ok(Visited { store, next_trial: self.next_trial })
     }
 
-    fn rebuild(
-        &mut self,
+    fn flattened(&self, width: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<Flat, Exhausted> {
+        let table = self.table();
+        table.rebuilt(width, table.slots, crew, budget, &|old, new| match &self.store {
+            Store::Flat(_) => convert(old, new),
+            Store::Tree(tree) => convert(&tree.unfold(old), new),
+        })
+    }
+
+    /// The converted states as trees, unless those would take over two thirds of the memory.
+    fn folded(
+        &self,
         width: usize,
         slots: usize,
         crew: &Crew,
         budget: &Budget,
         convert: &Convert,
-    ) -> Result<(), Exhausted> {
-        let table = Visited::with_slots(width, slots, budget)?;
-        table.claimed.store(self.count(), Relaxed);
-        self.for_each_run(crew, &|states| {
-            if budget.check().is_ok() {
-                let mut converted = Vec::with_capacity(states.len() / self.width * width);
-                convert(states, &mut converted);
-                table.place_all(&converted, &mut Vec::with_capacity(converted.len()), &mut Vec::new());
+    ) -> Result<Option<Tree>, Exhausted> {
+        if width < LEAST_FOLDED_WIDTH {
+            return Ok(None);
+        }
+        let most_parts = self.count() * (2 * width - 3) / (3 * PART_COST);
+        let (roots, parts) = (Flat::with_slots(1, slots, budget)?, Dictionary::with_room(0, budget)?);
+        let mut tree = Tree { width, roots, parts };
+        let mut blocks: Vec<_> = self.table().blocks(width).collect();
+        let mut probers: Vec<_> = (0..crew.threads()).map(|_| Prober::default()).collect();
+        loop {
+            let outcome = crew.run(&mut probers, &mut blocks, |Prober { spare, roots, .. }, block, blocks| {
+                let mut states = Vec::new();
+                convert(&self.states_in(block), &mut states);
+                if budget.check().is_err() || tree.fold(&states, roots, spare).is_none() {
+                    blocks.push(block);
+                    return ControlFlow::Break(());
+                }
+                tree.roots.insert_distinct(roots);
+                ControlFlow::Continue(())
+            });
+            budget.check()?;
+            if tree.parts.count() > most_parts {
+                return Ok(None);
+            } else if outcome.is_continue() {
+                return Ok(Some(tree));
             }
-        });
-        budget.check()?;
-        *self = table;
-        Ok(())
+            tree.parts.grow(crew, budget)?;
+        }
     }
 
     /// Calls `visit` on runs of states that together make up the set.
     pub fn for_each_run(&self, crew: &Crew, visit: &(dyn Fn(&[u64]) + Sync)) {
-        crew.for_each(self.words.chunks(BLOCK * self.width), |block| {
-            // Every word of a used slot is set, so words can be kept or dropped one by one.
-            let (mut states, mut kept) = (vec![0; block.len()], 0);
-            for word in block.iter().map(|word| word.load(Relaxed)) {
-                states[kept] = word;
-                kept += usize::from(word != 0);
-            }
-            visit(&states[..kept]);
-        });
+        crew.for_each(self.table().blocks(self.width()), |block| visit(&self.states_in(block)));
     }
 
     /// Empties the set, and sizes it for a few more states than it held.
     pub fn clear(&mut self, crew: &Crew, budget: &Budget) -> Result<(), Exhausted> {
-        let count = self.claimed.swap(0, Relaxed);
-        if self.slots < count * 2 || self.slots > (count * 8).max(FIRST_SLOTS * 4) {
-            *self = Visited::new(self.width, budget)?;
-            let slots = (count * 3).max(FIRST_SLOTS);
-            if let Ok(roomy) = Visited::with_slots(self.width, slots, budget) {
-                *self = roomy;
+        let (width, count) = (self.width(), self.count());
+        match &mut self.store {
+            Store::Tree(tree) if 8 * count * width >= LEAST_FOLDED_WORDS => {
+                tree.roots.clear(crew, budget)?;
+                tree.parts.clear(crew);
             }
-        }
-        // Also for a new table: threads that probe it at random would each fault in every page.
-        if count > 0 {
-            crew.for_each(self.words.chunks(BLOCK), |block| {
-                block.iter().for_each(|word| word.store(0, Relaxed))
-            });
+            Store::Tree(_) => *self = Visited::new(width, budget)?,
+            Store::Flat(table) => table.clear(crew, budget)?,
         }
         Ok(())
     }
-}
 
-/// Appends to its second argument the new form of each state in its first.
-pub(crate) type Convert<'a> = dyn Fn(&[u64], &mut Vec<u64>) + Sync + 'a;
-
-/// Scaled from the hash's high bits, so that a larger table keeps the order and is filled in sequence.
-#[inline(always)]
-fn home(state: &[u64], slots: usize) -> usize {
-    ((u128::from(hash(state)) * slots as u128) >> 64) as usize
-}
-
-#[inline(always)]
-pub(crate) fn hash(state: &[u64]) -> u64 {
-    let mix = |hash: u64, word: &u64| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
-    };
-    state.iter().fold(0, mix)
-}
-
-/// `None` if the slot is another state's; otherwise whether this call completed it.
-#[inline(always)]
-fn claim(slot: &[AtomicU64], state: &[u64]) -> Option<bool> {
-    let mut wrote = false;
-    for (cell, &word) in slot.iter().zip(state) {
-        let found = match cell.load(Relaxed) {
-            0 => cell.compare_exchange(0, word, Relaxed, Relaxed).unwrap_or_else(|found| found),
-            found => found,
-        };
-        wrote = found == 0;
-        if !wrote && found != word {
-            return None;
+    /// Writes the set. No prober may hold a reservation.
+    pub fn save(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_word(out, self.width() as u64)?;
+        self.table().save(out)?;
+        match &self.store {
+            Store::Flat(_) => Ok(()),
+            Store::Tree(tree) => tree.parts.save(out),
         }
     }
-    Some(wrote)
+
+    /// Reads what [`Visited::save`] wrote.
+    pub fn load(input: &mut dyn Read, budget: &Budget) -> io::Result<Visited> {
+        let (width, table) = (read_word(input)? as usize, Flat::load(input, budget)?);
+        let store = match table.width == width {
+            true => Store::Flat(table),
+            false => Store::Tree(Tree { width, roots: table, parts: Dictionary::load(input, budget)? }),
+        };
+        Ok(Visited { store, next_trial: 0 })
+    }
 }
