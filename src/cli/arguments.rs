@@ -2,14 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use polytick::campaign::{AS_JOB, slurm};
 use polytick::ir::Num;
-use polytick::verify::{Budget, Engine, Reduction, Settings, StepSize};
+use polytick::verify::{Budget, Checkpoint, Engine, Reduction, Settings, StepSize};
 
+use super::console;
 use super::report::ReportFile;
 
 const EXIT_STATUS: &str = "Exit status: 1 if anything is violated; else 3 if anything is unknown, or bounded by \
@@ -149,16 +151,28 @@ pub struct Search {
     /// Do without these reductions, such as symmetry,partial-order
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = Reduction::NAMED.map(|(_, name)| name))]
     without: Vec<String>,
+    /// Enumerate states, save the search in this file, and go on from it if it exists
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// The least time between two checkpoints
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, requires = "checkpoint")]
+    checkpoint_every: Duration,
     /// The most threads to use [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
 }
 
 impl Search {
-    pub fn settings(self, properties: Vec<String>, budget: &Budget) -> Settings {
+    pub fn settings(self, properties: Vec<String>, hunt: Option<u64>, budget: &Budget) -> Settings {
+        let checkpoint = |path| Checkpoint::new(path, self.checkpoint_every, |line| console::note(line));
         Settings {
             properties,
-            engine: self.engine.into(),
+            engine: match self.engine {
+                EngineName::Auto if self.checkpoint.is_some() || hunt.is_some() => Engine::Explicit,
+                engine => engine.into(),
+            },
+            checkpoint: self.checkpoint.map(checkpoint).map(Arc::new),
+            hunt,
             step: self.sampling.step,
             before: self.sampling.before,
             reduce: !self.no_reduce,
@@ -285,6 +299,12 @@ pub struct Check {
     /// The most steps that --engine bmc unrolls [default: no limit]
     #[arg(long, value_name = "K")]
     pub depth: Option<u64>,
+    /// Look for violations by randomised searches in fixed memory; proves nothing
+    #[arg(long, conflicts_with_all = ["checkpoint", "solutions", "certificate"])]
+    pub hunt: bool,
+    /// Decides the random choices of --hunt
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "hunt")]
+    pub seed: u64,
     #[command(flatten)]
     pub confirmation: Confirmation,
     #[command(flatten)]

@@ -27,7 +27,8 @@ struct Extras {
 }
 
 pub fn run(options: Check, context: &Context) -> Result<u8, Diagnostics> {
-    let searched = options.search.settings(options.model.properties.clone(), &context.budget);
+    let hunt = options.hunt.then_some(options.seed);
+    let searched = options.search.settings(options.model.properties.clone(), hunt, &context.budget);
     let settings = Settings { solutions: options.solutions, depth: options.depth, ..searched };
     decide(&options.model, settings, options.confirmation, None, &options.report, context)
 }
@@ -120,6 +121,7 @@ fn decide(
         console::print(&(all + &text::work(&report.stats)))?;
     }
     page.write(|| of_check(&subject, &report, &output.unwrap_or_default()))?;
+    super::remove_spent_checkpoint(&settings);
     Ok(status)
 }
 

@@ -26,7 +26,7 @@ use std::path::Path;
 
 use clap::Parser;
 use polytick::frontends::Diagnostics;
-use polytick::verify::Budget;
+use polytick::verify::{Budget, Settings};
 
 use arguments::{Arguments, Command};
 
@@ -74,6 +74,15 @@ pub fn run() -> u8 {
 
 fn unwritable(path: &Path, why: impl Display) -> Diagnostics {
     Diagnostics::unplaced(format!("cannot write `{}`: {why}", path.display()))
+}
+
+/// For when the results are out: until then, a killed run still needs its checkpoint.
+fn remove_spent_checkpoint(settings: &Settings) {
+    if let Some(checkpoint) = &settings.checkpoint
+        && let Err(why) = checkpoint.remove_if_spent()
+    {
+        console::warn(format!("cannot remove `{}`: {why}", checkpoint.path().display()));
+    }
 }
 
 /// The first signal ends the run with what it knows; the second ends the process.

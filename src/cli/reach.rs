@@ -31,7 +31,7 @@ struct Set<'a> {
 
 pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
     let subject = Subject::load(&options.model)?;
-    let settings = options.search.settings(options.model.properties, &context.budget);
+    let settings = options.search.settings(options.model.properties, None, &context.budget);
     let mut onto = options.onto;
     if options.report.path.is_some() {
         options.report.probe()?;
@@ -71,6 +71,7 @@ pub fn run(options: Reach, context: &Context) -> Result<u8, Diagnostics> {
             &(text::paragraph(&output.unwrap_or_default()) + &summary(&subject, &found, &query.onto)),
         )?;
     }
+    super::remove_spent_checkpoint(&settings);
     Ok(found.exit_status())
 }
 

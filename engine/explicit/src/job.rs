@@ -5,6 +5,8 @@ use std::fmt;
 use polytick_ir::{Num, Remark, Trace};
 use polytick_search::{Budget, Crew, Exhausted, Reductions};
 
+use crate::Checkpoint;
+
 /// How far a sampled time step goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StepSize {
@@ -44,6 +46,8 @@ pub struct Job<'a> {
     /// The bytes of history that are kept for traces before any is wanted. Past them, a violation
     /// costs a second search.
     pub spare_history: usize,
+    /// Where [`search`](crate::search) saves itself, and goes on from.
+    pub checkpoint: Option<&'a Checkpoint>,
     /// The threads.
     pub crew: &'a Crew,
     /// The limits.
@@ -62,6 +66,7 @@ impl<'a> Job<'a> {
             reductions: Reductions::default(),
             warm_up: 128,
             spare_history: 2 << 20,
+            checkpoint: None,
             crew,
             budget,
         }

@@ -1,6 +1,7 @@
 //! How the values of a state are packed into words.
 
 mod placing;
+mod saving;
 
 use std::sync::Arc;
 

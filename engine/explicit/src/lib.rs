@@ -4,8 +4,10 @@
 //! layout, and the rules run as machine code, with exact evaluation behind them for whatever
 //! a machine word cannot hold.
 
+mod checkpoint;
 mod compile;
 mod exact;
+mod hunt;
 mod job;
 mod layout;
 mod max_step;
@@ -21,6 +23,8 @@ mod vacuity;
 mod witness;
 mod worker;
 
+pub use checkpoint::Checkpoint;
+pub use hunt::{Haul, hunt};
 pub use job::{Ending, Findings, Goal, Job, StepSize};
 pub use sampler::Sampler;
 pub use search::{Listener, search};

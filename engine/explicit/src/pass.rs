@@ -1,10 +1,16 @@
 //! One pass over the states that decides all properties, and traces those that it answers.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+mod saving;
+mod tracing;
+
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use polytick_ir::{Claim, Interpreter, Remark, Value};
-use polytick_search::{Budget, Exhausted, Explorer, History, Plan, Reduction, Stop, Visit};
+use polytick_ir::{Remark, Value};
+use polytick_search::{Exhausted, Explorer, Plan, Reduction, Stop};
+
+pub(crate) use saving::Saving;
+pub(crate) use tracing::GRACE;
 
 use crate::compile::Machine;
 use crate::layout::Layout;
@@ -23,9 +29,6 @@ pub(crate) const COSTLY_SEARCH: u64 = 5_000_000;
 
 /// How many more states are searched for `well_defined` alone, where it is not worth the whole search.
 const WELL_DEFINED_STATES: u64 = 200_000;
-
-/// The time allowed, past the budget, for tracing what has been found already.
-const GRACE: Duration = Duration::from_millis(500);
 
 /// The most states to expand at once, and the most words that their successors may take.
 const MAX_BATCH: usize = 256;
@@ -52,10 +55,22 @@ impl From<Exhausted> for Break {
 }
 
 /// A state that answers a property and has no trace yet.
+#[derive(Clone)]
 struct Answer {
     goal: usize,
     level: usize,
     values: Vec<Value>,
+}
+
+/// The numbers of states at which a pass changes course.
+#[derive(Default)]
+struct Schedule {
+    /// Until then the history is kept, whatever its size.
+    keep_history_until: u64,
+    /// When answers were last traced.
+    traced_at: u64,
+    /// When the search for `well_defined` alone ends.
+    give_up_at: Option<u64>,
 }
 
 pub(crate) struct Pass<'a, 'l> {
@@ -66,8 +81,8 @@ pub(crate) struct Pass<'a, 'l> {
     notes: Vec<Notes>,
     goals: Vec<Goal>,
     untraced: Vec<Answer>,
-    /// The history is kept, whatever its size, until this many states are found.
-    keep_history_until: u64,
+    schedule: Schedule,
+    saving: Saving,
     listener: &'a mut Listener<'l>,
 }
 
@@ -76,14 +91,10 @@ impl<'a, 'l> Pass<'a, 'l> {
         program: &'a Program<'a>,
         job: &'a Job<'a>,
         mut goals: Vec<Goal>,
+        saving: Saving,
         listener: &'a mut Listener<'l>,
     ) -> Self {
         let runner = Runner { program, layout: Layout::new(program), machine: None, budget: job.budget };
-        let position = |claim: Claim| {
-            program.system.properties.iter().position(|property| {
-                std::mem::discriminant(&property.claim) == std::mem::discriminant(&claim)
-            })
-        };
         goals
             .iter_mut()
             .filter(|goal| goal.traces.len() < job.solutions)
@@ -94,12 +105,10 @@ impl<'a, 'l> Pass<'a, 'l> {
                 .enumerate()
                 .map(|(at, goal)| goal.traces.is_empty() && job.answered.get(at) != Some(&true))
                 .collect(),
-            well_defined: position(Claim::WellDefined),
-            deadlock_free: position(Claim::DeadlockFree),
-            timelock_free: position(Claim::TimelockFree),
             solutions: job.solutions,
             warm_up: Some(job.warm_up),
-            ..Orders::default()
+            pause_at: job.checkpoint.and_then(|checkpoint| checkpoint.due(Duration::ZERO)),
+            ..Orders::of(program.system)
         };
         let ticks_branch =
             program.rules.iter().any(|rule| matches!(rule.purpose, Purpose::Tick { .. }) && rule.ways() > 1);
@@ -117,7 +126,8 @@ impl<'a, 'l> Pass<'a, 'l> {
         };
         let notes = (0..job.crew.threads()).map(|_| Notes::new(&runner)).collect();
         let keep_history_until = if job.solutions > 1 { u64::MAX } else { 0 };
-        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), keep_history_until, listener }
+        let schedule = Schedule { keep_history_until, ..Schedule::default() };
+        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), schedule, saving, listener }
     }
 
     /// Also says whether to search again with more room for sequences.
@@ -147,9 +157,16 @@ impl<'a, 'l> Pass<'a, 'l> {
                 Ok(explorer) => explorer,
                 Err(exhausted) => break Err(exhausted.into()),
             };
-            let outcome = self.explore(&mut explorer, room, may_fault);
+            let outcome = match self.resume(&mut explorer) {
+                Ok(is_in_level) => self.explore(&mut explorer, is_in_level, room, may_fault),
+                Err(unread) => {
+                    // Memory that ran out here is no reason to search without dominance.
+                    findings.reductions = Default::default();
+                    break Err(unread);
+                }
+            };
             if let Err(Break::NeedsHistory) = outcome {
-                self.keep_history_until = u64::MAX;
+                self.schedule = Schedule { keep_history_until: u64::MAX, ..Schedule::default() };
                 continue;
             }
             self.trace(&explorer);
@@ -187,6 +204,10 @@ impl<'a, 'l> Pass<'a, 'l> {
         }
         (findings.moved, findings.compiled) = (coverage.moved(), self.runner.machine.is_some());
         findings.sequence_length = outgrown.then_some(room);
+        findings.warnings.extend(self.saving.failure.take());
+        if let (Some(checkpoint), Ending::Complete | Ending::Answered) = (job.checkpoint, &findings.ending) {
+            checkpoint.set_spent(self.saving.stage.is_some() && !wants_room);
+        }
         self.settle_doubts();
         (Findings { goals: self.goals, ..findings }, wants_room)
     }
@@ -203,27 +224,37 @@ impl<'a, 'l> Pass<'a, 'l> {
         }
     }
 
-    fn explore(&mut self, explorer: &mut Explorer, room: usize, may_fault: bool) -> Result<(), Break> {
+    fn explore(
+        &mut self,
+        explorer: &mut Explorer,
+        mut is_in_level: bool,
+        room: usize,
+        may_fault: bool,
+    ) -> Result<(), Break> {
         let timed = self.runner.program.instance.timed;
-        let (mut traced_at, mut give_up_at) = (0, None);
-        while explorer.advance()? {
+        while is_in_level || explorer.advance().inspect_err(|_| self.save_last(explorer))? {
             match timed {
                 true => self.job.budget.report_depth(format_args!("time {}", explorer.time())),
                 false => self.job.budget.report_depth(format_args!("depth {}", explorer.depth())),
             }
             self.orders.has_history = explorer.history().is_some();
-            self.orders.pause_if_outgrown = room < MAX_ROOM && explorer.states() < CHEAP_SEARCH;
+            if !std::mem::take(&mut is_in_level) {
+                self.orders.pause_if_outgrown = room < MAX_ROOM && explorer.states() < CHEAP_SEARCH;
+            }
             let finished = self.finish_level(explorer);
+            if let Err(Break::End(Ending::Exhausted(_))) = finished {
+                self.save_last(explorer);
+            }
             self.collect_answers(explorer);
             finished?;
             let states = explorer.states();
             // Tracing costs as much as the search so far, so it waits until that has doubled.
-            if !self.untraced.is_empty() && states >= 2 * traced_at {
+            if !self.untraced.is_empty() && states >= 2 * self.schedule.traced_at {
                 self.trace(explorer);
-                traced_at = states;
+                self.schedule.traced_at = states;
             }
             if explorer.history().is_some_and(|history| history.bytes() > self.job.spare_history)
-                && states > self.keep_history_until
+                && states > self.schedule.keep_history_until
             {
                 self.trace(explorer);
                 explorer.drop_history();
@@ -231,7 +262,7 @@ impl<'a, 'l> Pass<'a, 'l> {
             if self.is_answered() {
                 let wants_faults =
                     may_fault && self.orders.well_defined.is_some_and(|goal| self.orders.open[goal]);
-                let limit = *give_up_at.get_or_insert(2 * states + WELL_DEFINED_STATES);
+                let limit = *self.schedule.give_up_at.get_or_insert(2 * states + WELL_DEFINED_STATES);
                 if !wants_faults || (states > limit && !self.job.insist_on_well_defined) {
                     return Err(Break::End(Ending::Answered));
                 }
@@ -268,6 +299,7 @@ impl<'a, 'l> Pass<'a, 'l> {
                     Stop::Paused(Pause::Obstacle(Obstacle::Exhausted(exhausted)))
                     | Stop::Exhausted(exhausted),
                 ) => return Err(exhausted.into()),
+                Err(Stop::Paused(Pause::Due)) => self.save(explorer),
                 Err(Stop::Paused(Pause::NeedsHistory)) => return Err(Break::NeedsHistory),
                 Err(Stop::Paused(Pause::Outgrown)) => return Err(Break::Outgrown),
             }
@@ -288,14 +320,14 @@ impl<'a, 'l> Pass<'a, 'l> {
         });
         let new = old.refit(&extremes.into_inner().unwrap_or_else(PoisonError::into_inner), more);
         explorer.recode(new.width, &|states, words| old.convert(states, &new, words))?;
-        self.runner.machine = self
-            .orders
-            .warm_up
-            .is_none()
-            .then(|| Machine::new(self.runner.program, &new, self.job.budget))
-            .flatten();
         self.runner.layout = new;
+        self.compile();
         Ok(())
+    }
+
+    fn compile(&mut self) {
+        let Runner { program, layout, machine, budget } = &mut self.runner;
+        *machine = self.orders.warm_up.is_none().then(|| Machine::new(program, layout, budget)).flatten();
     }
 
     fn collect_answers(&mut self, explorer: &Explorer) {
@@ -318,56 +350,8 @@ impl<'a, 'l> Pass<'a, 'l> {
                 values,
             }));
             if self.job.solutions == 1 {
-                self.keep_history_until = 4 * explorer.states();
+                self.schedule.keep_history_until = 4 * explorer.states();
             }
         }
-    }
-
-    fn trace(&mut self, explorer: &Explorer) {
-        let (Some(history), false) = (explorer.history(), self.untraced.is_empty()) else { return };
-        let answers = std::mem::take(&mut self.untraced);
-        let (program, layout) = (self.runner.program, self.runner.layout.clone());
-        let (budget, grace) = (self.job.budget, LazyLock::new(|| Budget::new(Some(GRACE), Some(u64::MAX))));
-        let keep_going = || budget.check().is_ok() || grace.check().is_ok();
-        let interpreter = Interpreter::new(program.system).only_while(&keep_going);
-        let paths = self.paths(history, &answers, budget).or_else(|| self.paths(history, &answers, &grace));
-        for (position, answer) in answers.iter().enumerate() {
-            let (property, goal) = (&program.system.properties[answer.goal], &mut self.goals[answer.goal]);
-            let traced = paths.as_ref().ok_or_else(|| {
-                Remark::new(
-                    property.span,
-                    "a state that answers it was found, but the budget ran out before its trace",
-                )
-            });
-            let timed = |visit: &Visit| (history.time(visit.level).clone(), layout.decode(&visit.state));
-            match traced.and_then(|paths| {
-                program.trace(&paths[position].iter().map(timed).collect::<Vec<_>>(), property, interpreter)
-            }) {
-                Ok(trace) => goal.traces.push(trace),
-                Err(doubt) => goal.doubt = Some(doubt),
-            }
-            if goal.traces.len() == self.job.solutions {
-                (self.listener)(answer.goal, &goal.traces);
-            }
-        }
-    }
-
-    /// A path to each answer, unless the budget runs out.
-    fn paths(&mut self, history: &History, answers: &[Answer], budget: &Budget) -> Option<Vec<Vec<Visit>>> {
-        let Runner { program, layout, machine, .. } = &mut self.runner;
-        let runner = Runner { budget, program, layout: layout.clone(), machine: machine.take() };
-        let targets = answers.iter().map(|answer| {
-            let mut state = Vec::new();
-            assert!(
-                layout.encode(&answer.values, &mut state),
-                "a layout has room for the states that were found"
-            );
-            Visit { level: answer.level, state }
-        });
-        let mut workers: Vec<_> =
-            self.notes.iter_mut().map(|notes| Worker { runner: &runner, orders: None, notes }).collect();
-        let paths = history.paths(targets.collect(), self.plan.batch, &mut workers, self.job.crew, budget);
-        *machine = runner.machine;
-        paths.ok()
     }
 }

@@ -1,9 +1,10 @@
 //! One thread of a search: expands states, and notes those that answer a property.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use ahash::AHashSet;
-use polytick_ir::{Interpreter, Refusal, State, Value};
+use polytick_ir::{Claim, Interpreter, Refusal, State, System, Value};
 use polytick_search::{Expander, Successors};
 
 use crate::stepper::{Interest, Obstacle, Runner, Stepper};
@@ -24,6 +25,8 @@ pub(crate) enum Pause {
     NeedsHistory,
     /// A sequence needs more room.
     Outgrown,
+    /// A checkpoint is due.
+    Due,
 }
 
 impl From<Obstacle> for Pause {
@@ -45,6 +48,23 @@ pub(crate) struct Orders {
     pub(crate) pause_if_outgrown: bool,
     /// Pause once this many states have been expanded.
     pub(crate) warm_up: Option<u64>,
+    pub(crate) pause_at: Option<Instant>,
+}
+
+impl Orders {
+    /// Orders that know the built-in properties of a system, and ask for nothing yet.
+    pub(crate) fn of(system: &System) -> Orders {
+        let position = |claim: Claim| {
+            let kind = std::mem::discriminant(&claim);
+            system.properties.iter().position(|property| std::mem::discriminant(&property.claim) == kind)
+        };
+        Orders {
+            well_defined: position(Claim::WellDefined),
+            deadlock_free: position(Claim::DeadlockFree),
+            timelock_free: position(Claim::TimelockFree),
+            ..Orders::default()
+        }
+    }
 }
 
 /// A kind of state that a run cannot usefully leave.
@@ -100,6 +120,9 @@ impl Expander for Worker<'_> {
         let Some(orders) = self.orders else {
             return Ok(self.notes.stepper.step(self.runner, states, Interest::RETRACING, successors)?);
         };
+        if orders.pause_at.is_some_and(|due| Instant::now() >= due) {
+            return Err(Pause::Due);
+        }
         let width = self.runner.layout.width;
         self.notes.expanded += (states.len() / width) as u64;
         if orders.warm_up.is_some_and(|limit| self.notes.expanded > limit) {

@@ -80,7 +80,10 @@ pub fn write_each<T>(
 }
 
 /// Reads a list.
-pub fn read_each<T>(input: &mut dyn Read, read: impl Fn(&mut dyn Read) -> io::Result<T>) -> io::Result<Vec<T>> {
+pub fn read_each<T>(
+    input: &mut dyn Read,
+    read: impl Fn(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<Vec<T>> {
     let (mut items, mut goes_on) = (Vec::new(), [0]);
     loop {
         input.read_exact(&mut goes_on)?;

@@ -85,7 +85,8 @@ impl Dictionary {
         spare.hashes.extend([0; LOOKAHEAD]);
         // The successors of one state come together, and most of their words are the same.
         let (mut last_word, mut last_number) = (0, 0);
-        for ((word, &hash), &upcoming) in words.iter_mut().zip(&spare.hashes).zip(&spare.hashes[LOOKAHEAD..]) {
+        for ((word, &hash), &upcoming) in words.iter_mut().zip(&spare.hashes).zip(&spare.hashes[LOOKAHEAD..])
+        {
             prefetch(index, home(upcoming, index));
             if *word != last_word {
                 let entry = index[home(hash, index)].load(Acquire);
@@ -112,7 +113,8 @@ impl Dictionary {
                     *spare = first..first + RESERVATION;
                 }
                 known[spare.start].store(word, Relaxed);
-                match index[at].compare_exchange(0, hash & !NUMBER_MASK | spare.start as u64, AcqRel, Acquire) {
+                match index[at].compare_exchange(0, hash & !NUMBER_MASK | spare.start as u64, AcqRel, Acquire)
+                {
                     Ok(_) => return spare.next().map(|number| number as u64),
                     Err(found) => entry = found,
                 }
@@ -148,7 +150,8 @@ impl Dictionary {
     fn enter(&self, entry: u64) {
         let index = &self.index[..];
         let mut at = home(entry, index);
-        while index[at].load(Relaxed) != 0 || index[at].compare_exchange(0, entry, Relaxed, Relaxed).is_err() {
+        while index[at].load(Relaxed) != 0 || index[at].compare_exchange(0, entry, Relaxed, Relaxed).is_err()
+        {
             at = if at + 1 == index.len() { 0 } else { at + 1 };
         }
     }

@@ -8,8 +8,8 @@ use std::ops::ControlFlow;
 
 use polytick_number::Num;
 
-use crate::numbering::{MAX_RUNS, Numbering, Ticket};
 use crate::flat::Convert;
+use crate::numbering::{MAX_RUNS, Numbering, Ticket};
 use crate::{Budget, Crew, Exhausted, Plan, Stop};
 
 /// The parent of an initial node, and the target of an edge whose time has not come.

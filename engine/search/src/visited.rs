@@ -112,7 +112,9 @@ impl Visited {
         let copy: &Convert = &|old, new| new.extend_from_slice(old);
         match &mut self.store {
             Store::Tree(tree) if !tree.parts.is_full() => tree.roots = tree.roots.doubled(crew, budget)?,
-            Store::Tree(tree) if tree.parts.count() * PART_COST <= count * (width - 1) + LEAST_FOLDED_WORDS => {
+            Store::Tree(tree)
+                if tree.parts.count() * PART_COST <= count * (width - 1) + LEAST_FOLDED_WORDS =>
+            {
                 tree.parts.grow(crew, budget)?
             }
             Store::Tree(_) => {
@@ -155,7 +157,13 @@ impl Visited {
         Ok(Visited { store, next_trial: self.next_trial })
     }
 
-    fn flattened(&self, width: usize, crew: &Crew, budget: &Budget, convert: &Convert) -> Result<Flat, Exhausted> {
+    fn flattened(
+        &self,
+        width: usize,
+        crew: &Crew,
+        budget: &Budget,
+        convert: &Convert,
+    ) -> Result<Flat, Exhausted> {
         let table = self.table();
         table.rebuilt(width, table.slots, crew, budget, &|old, new| match &self.store {
             Store::Flat(_) => convert(old, new),
@@ -181,16 +189,17 @@ impl Visited {
         let mut blocks: Vec<_> = self.table().blocks(width).collect();
         let mut probers: Vec<_> = (0..crew.threads()).map(|_| Prober::default()).collect();
         loop {
-            let outcome = crew.run(&mut probers, &mut blocks, |Prober { spare, roots, .. }, block, blocks| {
-                let mut states = Vec::new();
-                convert(&self.states_in(block), &mut states);
-                if budget.check().is_err() || tree.fold(&states, roots, spare).is_none() {
-                    blocks.push(block);
-                    return ControlFlow::Break(());
-                }
-                tree.roots.insert_distinct(roots);
-                ControlFlow::Continue(())
-            });
+            let outcome =
+                crew.run(&mut probers, &mut blocks, |Prober { spare, roots, .. }, block, blocks| {
+                    let mut states = Vec::new();
+                    convert(&self.states_in(block), &mut states);
+                    if budget.check().is_err() || tree.fold(&states, roots, spare).is_none() {
+                        blocks.push(block);
+                        return ControlFlow::Break(());
+                    }
+                    tree.roots.insert_distinct(roots);
+                    ControlFlow::Continue(())
+                });
             budget.check()?;
             if tree.parts.count() > most_parts {
                 return Ok(None);

@@ -29,7 +29,9 @@ impl Subject {
     /// others few.
     fn add(&mut self, count: usize, varied: usize, seed: u64) {
         let (mut random, width) = (fastrand::Rng::with_seed(seed), self.width);
-        let mut word = |at| MARK | if at % width < varied { random.u64(..) } else { random.u64(..40) >> (at % width / 3) };
+        let mut word = |at| {
+            MARK | if at % width < varied { random.u64(..) } else { random.u64(..40) >> (at % width / 3) }
+        };
         let all: Vec<_> = (0..count * width).map(&mut word).collect();
         let mut tasks: Vec<_> = all.chunks(150 * width).flat_map(|run| [run, run]).collect();
         loop {

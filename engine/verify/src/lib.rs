@@ -7,6 +7,7 @@ mod cegar;
 mod certify;
 mod dense;
 mod findings;
+mod hunt;
 mod induction;
 mod modular;
 mod portfolio;
@@ -24,7 +25,7 @@ use std::time::Instant;
 
 pub use certify::{certificate, refutation, refutation_scripts};
 pub use findings::findings;
-pub use polytick_explicit::{Sampler, StepSize};
+pub use polytick_explicit::{Checkpoint, Sampler, StepSize};
 pub use polytick_ir::start_from;
 use polytick_ir::{Checked, Claim, InstanceError, Property, Remark, Span, System, unknown_name};
 pub use polytick_prover::{Case, Closure, LemmaScore, OpenCase, Origin};
@@ -51,10 +52,12 @@ pub fn check(
     let asked = System { properties: selected(system, &settings.asked_or_assumed())?, ..system.clone() };
     let lists_well_defined =
         asked.properties.len() == 1 || settings.properties.iter().any(|name| name == "well_defined");
-    let mut report = temporal::check(
-        &portfolio::Question { system: &asked, settings, insists_on_well_defined: lists_well_defined },
-        on_outcome,
-    )?;
+    let question =
+        portfolio::Question { system: &asked, settings, insists_on_well_defined: lists_well_defined };
+    let mut report = match settings.hunt {
+        Some(seed) => hunt::check(&question, seed, on_outcome)?,
+        None => temporal::check(&question, on_outcome)?,
+    };
     report
         .outcomes
         .retain(|outcome| !settings.assume.contains(&outcome.property) || !outcome.traces.is_empty());
@@ -79,6 +82,12 @@ fn validate(system: &System, settings: &Settings) -> Result<(), Remark> {
         return invalid(
             "this engine works in dense time and with no bound, so it takes no step and no time bound".into(),
         );
+    }
+    if (settings.checkpoint.is_some() || settings.hunt.is_some()) && settings.engine != Engine::Explicit {
+        return invalid("only the explicit engine hunts or keeps a checkpoint".into());
+    }
+    if settings.hunt.is_some() && (settings.checkpoint.is_some() || settings.solutions.get() > 1) {
+        return invalid("a hunt keeps no checkpoint, and finds one trace for each property".into());
     }
     if settings.depth.is_some() && settings.engine != Engine::Bmc {
         return invalid("only the bmc engine takes a depth".into());

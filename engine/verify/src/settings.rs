@@ -1,8 +1,9 @@
 //! What to check, and how.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
-use polytick_explicit::StepSize;
+use polytick_explicit::{Checkpoint, StepSize};
 use polytick_ir::Num;
 use polytick_search::{Budget, Reductions};
 
@@ -51,6 +52,10 @@ pub struct Settings {
     pub solver: Option<String>,
     /// How many traces to find for each property, each ending in another state.
     pub solutions: NonZeroUsize,
+    /// Where [`Engine::Explicit`] saves its search, and goes on from.
+    pub checkpoint: Option<Arc<Checkpoint>>,
+    /// The seed of randomised searches, which [`Engine::Explicit`] then runs in place of a whole one.
+    pub hunt: Option<u64>,
     /// The most threads to use.
     pub threads: NonZeroUsize,
     /// The limits of time and memory.
@@ -89,6 +94,8 @@ impl Settings {
             assume: Vec::new(),
             solver: None,
             solutions: NonZeroUsize::MIN,
+            checkpoint: None,
+            hunt: None,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             budget,
         }

@@ -3,13 +3,16 @@
 use std::io::{self, Read, Write};
 
 use super::{Explorer, Job, Runs, Table, Task};
-use crate::archive::{read_each, write_each, read_number, read_word, read_words, write_number, write_word, write_words};
+use crate::archive::{
+    read_each, read_number, read_word, read_words, write_each, write_number, write_word, write_words,
+};
 use crate::{Budget, History, Visited};
 
 impl Explorer<'_> {
     /// Writes all that the search holds. It may be anywhere in a level.
     pub fn save(&self, out: &mut dyn Write) -> io::Result<()> {
-        let counts = [self.width as u64, self.depth, self.states(), self.transitions(), self.passed_bound().into()];
+        let counts =
+            [self.width as u64, self.depth, self.states(), self.transitions(), self.passed_bound().into()];
         counts.into_iter().try_for_each(|count| write_word(out, count))?;
         write_number(out, &self.time)?;
         self.tables.iter().try_for_each(|table| table.save(out))?;
@@ -21,7 +24,9 @@ impl Explorer<'_> {
             write_word(out, job)?;
             write_words(out, &task.states)
         })?;
-        write_each(out, self.lanes.iter().flat_map(|lane| &lane.next_level.0), |out, run| write_words(out, run))?;
+        write_each(out, self.lanes.iter().flat_map(|lane| &lane.next_level.0), |out, run| {
+            write_words(out, run)
+        })?;
         let later = self.lanes.iter().flat_map(|lane| &lane.later).chain(&self.later);
         write_each(out, later, |out, (time, runs)| {
             write_number(out, time)?;
@@ -56,7 +61,9 @@ impl Explorer<'_> {
         })?;
         lane.next_level = read_runs(input, budget)?;
         self.later.clear();
-        for (time, mut runs) in read_each(input, |input| Ok((read_number(input)?, read_runs(input, budget)?)))? {
+        for (time, mut runs) in
+            read_each(input, |input| Ok((read_number(input)?, read_runs(input, budget)?)))?
+        {
             self.later.entry(time).or_default().0.append(&mut runs.0);
         }
         let history = |input: &mut dyn Read| {

@@ -12,11 +12,14 @@ const ENGINE: &str = "explicit";
 
 /// The only property is `well_defined`.
 pub(super) fn search(system: &System, settings: &Settings) -> Result<Reach, Remark> {
-    let (crew, budget) = (Crew::new(settings.threads.get()), ALLOWANCE.of(&settings.budget));
+    let (crew, checkpoint) = (Crew::new(settings.threads.get()), settings.checkpoint.as_deref());
+    // A search that is worth a checkpoint is meant to be long.
+    let budget = if checkpoint.is_some() { settings.budget.clone() } else { ALLOWANCE.of(&settings.budget) };
     let step = settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE));
     let job = Job {
         before: settings.before.clone(),
         insist_on_well_defined: true,
+        checkpoint,
         ..Job::new(step, &crew, &budget)
     };
     let findings = polytick_explicit::search(system, &job, &mut |_, _| {})?;

@@ -64,6 +64,12 @@ pub(crate) fn step_of(settings: &Settings) -> StepSize {
     settings.step.clone().unwrap_or(StepSize::Fixed(Num::ONE))
 }
 
+/// How time is sampled, if the system is timed.
+pub(crate) fn scope_of(system: &System, settings: &Settings, step: &StepSize) -> Vec<(String, String)> {
+    let before = settings.before.iter().map(|before| ("before".into(), before.to_string()));
+    [("step".into(), step.to_string())].into_iter().chain(before).filter(|_| system.is_timed()).collect()
+}
+
 /// What a search for one property alone says of it and, if it knows of no fault, of `well_defined`.
 pub(crate) fn outcomes_of_one(
     system: &System,
@@ -82,7 +88,7 @@ pub(crate) fn outcomes_of_one(
     };
     let (step, traces) = (step_of(settings), &findings.goals[0].traces);
     sampling.answered[0] =
-        (!traces.is_empty()).then(|| sampling.answer(property, traces, sampling.scope_of(&step)));
+        (!traces.is_empty()).then(|| sampling.answer(property, traces, scope_of(system, settings, &step)));
     findings.goals.push(Goal::default());
     let was_cut = findings.ending == Ending::Exhausted(Exhausted::Time) && settings.budget.check().is_ok();
     let attempt = Attempt { step, findings, was_cut };
@@ -132,9 +138,10 @@ impl Sampling<'_> {
             reductions: settings.allowed_reductions(),
             insist_on_well_defined: self.insist_on_well_defined,
             answered: self.answered.iter().map(Option::is_some).collect(),
+            checkpoint: settings.checkpoint.as_deref(),
             ..Job::new(step.clone(), &self.crew, &budget)
         };
-        let scope = self.scope_of(&step);
+        let scope = scope_of(self.system, settings, &step);
         let mut found = Vec::new();
         let findings = search(self.system, &job, &mut |goal, traces| {
             let outcome = self.answer(&self.system.properties[goal], traces, scope.clone());

@@ -1,21 +1,12 @@
 //! What the findings of a search allow to be said of a property.
 
-use polytick_explicit::{Ending, Goal, StepSize};
+use polytick_explicit::{Ending, Goal};
 use polytick_ir::{Claim, GRID, Property, Remark, Span, Trace};
 
-use super::{Attempt, Sampling};
+use super::{Attempt, Sampling, scope_of};
 use crate::{Outcome, Verdict};
 
 impl Sampling<'_> {
-    pub(super) fn scope_of(&self, step: &StepSize) -> Vec<(String, String)> {
-        let before = self.settings.before.iter().map(|before| ("before".into(), before.to_string()));
-        [("step".into(), step.to_string())]
-            .into_iter()
-            .chain(before)
-            .filter(|_| self.system.is_timed())
-            .collect()
-    }
-
     pub(super) fn answer(
         &self,
         property: &Property,
@@ -32,7 +23,7 @@ impl Sampling<'_> {
         }
         let (property, findings) = (&self.system.properties[goal], &attempt.findings);
         let timed = self.system.is_timed();
-        let mut scope = self.scope_of(&attempt.step);
+        let mut scope = scope_of(self.system, self.settings, &attempt.step);
         let mut limit = |name: &str, value: String| scope.push((name.into(), value));
         let (limit_name, reached, has_progress) = match timed {
             true => ("before", findings.time.to_string(), findings.time > self.system.start_time),

@@ -51,6 +51,11 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             others.push(Property { claim, ..property.clone() });
             continue;
         }
+        if settings.checkpoint.is_some() {
+            let message =
+                "is temporal, and a checkpoint holds only a search for states; name the other properties";
+            return Err(Remark::new(property.span, format!("`{}` {message}", property.name)));
+        }
         let found = decide(system, property, &temporal.logic, settings)?;
         if !found.outcome.traces.is_empty() {
             on_outcome(&found.outcome);
