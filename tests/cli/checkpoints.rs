@@ -81,6 +81,7 @@ fn a_killed_search_gives_the_same_results() {
     survives_kills(&format!("check {} --no-reduce", scratch.write("wide.mhots", WIDE)), 1);
     survives_kills(&format!("check {} --solutions 2", scratch.write("halving.mhots", HALVING)), 2);
     survives_kills("check platoon.mhots --before 22 --no-reduce", 3);
+    survives_kills("check platoon.mhots --set N=3 --before 11", 5);
     survives_kills("reach filter-lock.mhots --set N=5", 4);
 }
 

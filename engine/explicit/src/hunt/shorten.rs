@@ -2,13 +2,14 @@
 //!
 //! The run becomes a list of moves. Some are left out, the rest are taken where they are enabled, and the
 //! result is kept if it still gets to a state that answers the property. First all the moves of one rule are
-//! left out, and then ever shorter stretches.
+//! left out, then equally many of two rules that may undo each other, and then ever shorter stretches.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::time::Duration;
 
 use polytick_ir::Num;
-use polytick_search::{Expander, Successors};
+use polytick_search::{Budget, Expander, Successors};
 
 use super::trial::Path;
 use crate::StepSize;
@@ -38,6 +39,8 @@ struct Shortener<'a> {
     scratch: Vec<u64>,
     choices: Vec<u64>,
     effort: usize,
+    /// Leaves half of the time for the replay.
+    budget: Budget,
 }
 
 /// A run that answers the same property, in as many steps or fewer.
@@ -59,15 +62,23 @@ pub(super) fn shorten(
         scratch: Vec::new(),
         choices: Vec::new(),
         effort: 0,
+        budget: runner.budget.within(runner.budget.remaining().map_or(Duration::MAX, |time| time / 2)),
     };
     let Some(moves) = shortener.moves_of(&path) else { return path };
     let mut best = (path, moves);
     shortener.effort = 0;
     loop {
         let length = best.1.len();
-        for rule in best.1.iter().map(|(rule, _)| *rule).collect::<BTreeSet<_>>() {
+        let rules: BTreeSet<_> = best.1.iter().map(|(rule, _)| *rule).collect();
+        for &rule in &rules {
             if let Some(first) = best.1.iter().position(|one| one.0 == rule) {
                 shortener.leave_out(&mut best, first, |_, one| one.0 == rule);
+            }
+        }
+        let written = |rule: usize| runner.program.rules[rule].updates.iter().map(|(id, _)| *id);
+        for &rule in &rules {
+            for &other in rules.range(rule + 1..).filter(|other| written(**other).eq(written(rule))) {
+                shortener.cancel(&mut best, [rule, other]);
             }
         }
         let mut size = best.1.len() / 2;
@@ -89,7 +100,7 @@ pub(super) fn shorten(
 
 impl Shortener<'_> {
     fn is_spent(&self) -> bool {
-        self.effort > EFFORT || self.runner.budget.check().is_err()
+        self.effort > EFFORT || self.budget.check().is_err()
     }
 
     /// Reports the delay and the successor of each move in a state, among some rules and some of their ways.
@@ -157,7 +168,7 @@ impl Shortener<'_> {
     fn moves_of(&mut self, path: &Path) -> Option<Vec<Move>> {
         let states: Vec<_> = path.states.chunks_exact(self.runner.layout.width).collect();
         let step = |(states, times): (&[&[u64]], &[Num])| {
-            self.runner.budget.check().ok()?;
+            self.budget.check().ok()?;
             let mut found = None;
             self.each_move(states[0], 0..usize::MAX, 0..usize::MAX, |one, delay, next| {
                 found = found.or((next == states[1] && &times[0] + delay == times[1]).then_some(one));
@@ -165,6 +176,22 @@ impl Shortener<'_> {
             found
         };
         states.windows(2).zip(path.times.windows(2)).map(step).collect()
+    }
+
+    /// Leaves out the last moves of two rules, equally many of each, and as many as it can.
+    fn cancel(&mut self, best: &mut (Path, Vec<Move>), rules: [usize; 2]) {
+        let mut count = usize::MAX;
+        while !self.is_spent() {
+            self.effort += best.1.len() / 16;
+            let uses = rules.map(|rule| Vec::from_iter((0..best.1.len()).filter(|at| best.1[*at].0 == rule)));
+            count = (count / 2).min(uses[0].len()).min(uses[1].len());
+            if count == 0 {
+                return;
+            }
+            let first = uses.map(|uses| uses[uses.len() - count]);
+            let is_chosen = |at, one: Move| (0..2).any(|side| one.0 == rules[side] && at >= first[side]);
+            self.leave_out(best, first[0].min(first[1]), is_chosen);
+        }
     }
 
     /// Leaves out the chosen moves from `first` on, if the run then still answers the property.
