@@ -179,9 +179,9 @@ impl Flat {
         Ok(table)
     }
 
-    /// Empties the set, and sizes it for a few more states than it held.
+    /// Empties the set, and sizes it for a few more states than it held. An error changes nothing.
     pub(crate) fn clear(&mut self, crew: &Crew, budget: &Budget) -> Result<(), Exhausted> {
-        let count = self.claimed.swap(0, Relaxed);
+        let count = self.count();
         if self.slots < count * 2 || self.slots > (count * 8).max(FIRST_SLOTS * 4) {
             *self = Flat::new(self.width, budget)?;
             let slots = (count * 3).max(FIRST_SLOTS);
@@ -189,6 +189,7 @@ impl Flat {
                 *self = roomy;
             }
         }
+        self.claimed.store(0, Relaxed);
         // Also for a new table: threads that probe it at random would each fault in every page.
         if count > 0 {
             wipe(&self.words, crew);
