@@ -30,6 +30,9 @@ const ENOUGH_SWEEPS: u64 = 8;
 /// A field that overflows gets room for this many times its value, since compiling again stops all trials.
 const GROWTH: i64 = 64;
 
+/// The least free memory for each thread, whose buffers do not shrink with its share.
+const THREAD_MEMORY: u64 = 8 << 20;
+
 /// What a hunt found.
 #[derive(Clone, Debug, Default)]
 pub struct Haul {
@@ -115,7 +118,7 @@ fn rounds<'a>(
     tally: &Tally,
     found: &mut dyn FnMut(usize, Result<Trace, Remark>),
 ) -> Option<Ending> {
-    let (program, allowance, threads) = (runner.program, runner.budget, job.crew.threads());
+    let (program, allowance) = (runner.program, runner.budget);
     widen(&mut runner, &program.initial);
     loop {
         let is_minor = |goal| Some(goal) == orders.well_defined && !job.insist_on_well_defined;
@@ -124,6 +127,7 @@ fn rounds<'a>(
         }
         // A quarter each for filters and stacks leaves half for buffers and traces.
         let free = allowance.memory_limit().saturating_sub(allowance.progress().memory);
+        let threads = (free / THREAD_MEMORY).clamp(1, job.crew.threads() as u64) as usize;
         let share = usize::try_from(free / 4 / 8).unwrap_or(usize::MAX) / threads;
         let ground = Ground {
             runner: &runner,
