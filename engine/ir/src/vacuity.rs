@@ -17,9 +17,10 @@ impl System {
             .iter()
             .enumerate()
             .flat_map(|(at, owner)| owner.transitions.iter().enumerate().map(move |t| (at, owner, t)));
-        // A front end may make several transitions of one declaration, with a parameter to tell them apart.
+        // A front end may make several transitions of one declaration, with a parameter or a label to tell them apart.
         let declaration = |component, one: &crate::Transition| {
-            (!one.parameters.is_empty()).then(|| (component, one.span.file, one.span.start, one.name.clone()))
+            (!one.parameters.is_empty() || one.label.is_some())
+                .then(|| (component, one.span.file, one.span.start, one.name.clone()))
         };
         let fired = all.clone().filter(|(component, _, (at, _))| has_fired(*component, *at));
         let mut settled: ahash::AHashSet<_> =

@@ -6,7 +6,7 @@ use polytick_zones::{Exploration, Job, Network, Shortfall, explore};
 
 use crate::dense::{Finding, outcomes};
 use crate::portfolio::{Attempt, Question};
-use crate::{Outcome, Report, Stats};
+use crate::{Outcome, Reduction, Reductions, Report, Stats};
 
 pub(crate) const ENGINE: &str = "zones";
 
@@ -27,7 +27,10 @@ pub(crate) fn search(
     on_outcome: &mut dyn FnMut(&Outcome),
 ) -> Option<(Report, Option<Shortfall>)> {
     let Question { system, settings, insists_on_well_defined } = *question;
-    let network = Network::of(system, budget).ok()?;
+    let mut network = Network::of(system, budget).ok()?;
+    if settings.allowed_reductions().has(Reduction::Symmetry) {
+        network = network.with_symmetry(budget);
+    }
     let job =
         Job { crew: &Crew::new(settings.threads.get()), budget, is_exhaustive: insists_on_well_defined };
     let found = explore(&network, &job, &mut |goal, trace: &Trace| {
@@ -41,7 +44,9 @@ pub(crate) fn search(
             "the search stopped once all other properties were answered".into()
         }
     };
-    Some((report(system, found, &Remark::new(Span::default(), reason)), shortfall))
+    let mut report = report(system, found, &Remark::new(Span::default(), reason));
+    report.stats.reductions = Reductions::default().with(Reduction::Symmetry, network.has_symmetry());
+    Some((report, shortfall))
 }
 
 fn report(system: &System, found: Exploration, why_open: &Remark) -> Report {

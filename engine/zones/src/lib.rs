@@ -8,8 +8,10 @@
 mod expression;
 mod matrix;
 mod network;
+mod schedule;
 mod search;
 mod signature;
+mod sorting;
 mod steps;
 mod witness;
 

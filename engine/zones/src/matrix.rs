@@ -3,6 +3,8 @@
 //! Row and column 0 are the constant zero, and entry (i, j) bounds `x_i - x_j`. A bound is twice its
 //! constant, plus one unless it is strict, so that tighter bounds are smaller integers.
 
+use polytick_ir::Num;
+
 pub(crate) type Bound = i32;
 
 pub(crate) const UNBOUNDED: Bound = 1 << 30;
@@ -26,6 +28,15 @@ pub(crate) struct Constraint {
     pub(crate) clock: u32,
     pub(crate) is_upper: bool,
     pub(crate) bound: Bound,
+}
+
+impl Constraint {
+    /// Whether the clock may have this value.
+    pub(crate) fn admits(self, value: &Num) -> bool {
+        let (side, limit) =
+            (if self.is_upper { value.clone() } else { -value }, Num::int((self.bound >> 1).into()));
+        side < limit || (side == limit && self.bound & 1 == 1)
+    }
 }
 
 /// The greatest constants that a clock may yet be compared with, from below and from above.

@@ -82,6 +82,12 @@ impl Program {
         Ok(())
     }
 
+    /// The first step from a discrete state that passes a test.
+    pub(crate) fn find_step(&self, state: &Valuation, mut test: impl FnMut(&Step) -> bool) -> Option<Step> {
+        let mut pick = |step: &Step| if test(step) { Err(step.clone()) } else { Ok(()) };
+        self.each_step(state, &mut Step::default(), &mut pick).err()
+    }
+
     /// A guard is evaluated wherever every strong seat has an edge, whether or not its guard holds.
     fn each_guard_fault<Stop>(
         &self,
@@ -140,8 +146,11 @@ impl Program {
         Ok(())
     }
 
-    /// Takes a step that is no fault, and whose guard some state of the clocks satisfies.
+    /// Takes a step whose guard some state of the clocks satisfies.
     pub(crate) fn take(&self, step: &Step, state: &Valuation, arrival: &mut Arrival) -> Fit<Landing> {
+        if step.is_fault {
+            return Ok(Landing::Fault);
+        }
         arrival.values.clear();
         arrival.values.extend_from_slice(state.values);
         arrival.resets.clear();
@@ -247,6 +256,11 @@ impl Frame {
             self.clocks.push(clock as u32);
             self.limits.push(*limits);
         }
+    }
+
+    /// The position of a clock, if it is live.
+    pub(crate) fn find(&self, clock: u32) -> Option<usize> {
+        Some(self.positions[clock as usize]).filter(|position| *position > 0)
     }
 
     /// The position of a clock that is read, and so is live.

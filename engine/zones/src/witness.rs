@@ -1,82 +1,30 @@
-//! From a path in the zone graph to a run with exact delays.
+//! From a path in the zone graph to a run of the model.
 //!
-//! A bound on a clock is a bound on the difference between two instants: when it is read, and when it was
-//! set. The earliest instants that satisfy all of them are longest paths, in which a strict bound adds an
-//! infinitesimal.
+//! The path may pass through permutations of the run's states. So it gives only the delays, and where each
+//! step must lead; the steps themselves are then picked on exact values of the clocks.
 
 use polytick_ir::{Action, Firing, Interpreter, Num, Phase, State, Tick, Trace, Value};
 use polytick_search::Budget;
+use polytick_symmetry::Permutation;
 
+use crate::Network;
 use crate::expression::Valuation;
 use crate::matrix::Constraint;
-use crate::steps::{Arrival, Step};
-use crate::{Fit, Network, Unfit};
+use crate::schedule::Schedule;
+use crate::steps::{Arrival, Landing, Step};
 
-const NO_RUN: Unfit = Unfit("a zone answers a property, but no run into it was found");
-
-/// A start, and the position of each step among those of its state.
-pub(crate) struct Path {
-    pub(crate) start: usize,
-    pub(crate) steps: Vec<u32>,
+pub(crate) struct Path<'a> {
+    /// The position of a start, and then that of each step among those of its state; each with the permutation
+    /// that followed it.
+    pub(crate) choices: Vec<(u32, Option<&'a Permutation>)>,
     /// What holds at the end, after a last delay; `None` if the last step is a fault.
     pub(crate) end: Option<Vec<Constraint>>,
 }
 
-/// Units of time, and infinitesimals.
-type Time = (i64, i64);
-
-struct Schedule {
-    /// The instant that is being described, counted from 0.
-    now: usize,
-    /// For each clock, when it was set and to what.
-    origins: Vec<(usize, i64)>,
-    /// The second instant is at least this much after the first.
-    gaps: Vec<(usize, usize, Time)>,
-}
-
-impl Schedule {
-    fn require(&mut self, constraints: &[Constraint]) {
-        for &Constraint { clock, is_upper, bound } in constraints {
-            let (origin, value) = self.origins[clock as usize];
-            let (constant, strictness) = (i64::from(bound >> 1), i64::from(bound & 1 == 0));
-            self.gaps.push(match is_upper {
-                true => (self.now, origin, (value - constant, strictness)),
-                false => (origin, self.now, (-value - constant, strictness)),
-            });
-        }
-    }
-
-    /// Enters a state, and waits there until the next instant.
-    fn stay(&mut self, arrival: &Arrival) {
-        for &(clock, value) in &arrival.resets {
-            self.origins[clock as usize] = (self.now, value.into());
-        }
-        self.require(&arrival.invariant);
-        self.gaps.push((self.now, self.now + 1, (0, 0)));
-        self.gaps.extend((!arrival.lets_time_pass).then_some((self.now + 1, self.now, (0, 0))));
-        self.now += 1;
-        self.require(&arrival.invariant);
-    }
-
-    /// The delay before each instant but the first, in units.
-    fn solve(&self, budget: &Budget) -> Fit<Vec<Num>> {
-        let mut times: Vec<Time> = vec![(0, 0); self.now + 1];
-        for _ in 0..=times.len() {
-            budget.check().map_err(|_| Unfit("the budget ran out"))?;
-            let mut has_changed = false;
-            for &(from, to, gap) in self.gaps.iter().chain(self.gaps.iter().rev()) {
-                let earliest = (times[from].0 + gap.0, times[from].1 + gap.1);
-                has_changed |= earliest > times[to];
-                times[to] = times[to].max(earliest);
-            }
-            if !has_changed {
-                let parts = 1 + times.iter().map(|time| time.1).max().unwrap_or(0);
-                let delay = |[a, b]: &[Time; 2]| Num::int(b.0 - a.0) + Num::ratio(b.1 - a.1, parts);
-                return Ok(times.array_windows().map(delay).collect());
-            }
-        }
-        Err(NO_RUN)
-    }
+/// The discrete values after a step of the run, and the clocks that it sets.
+struct Landmark {
+    values: Vec<i32>,
+    resets: Vec<(u32, i32)>,
 }
 
 impl Network<'_> {
@@ -90,42 +38,80 @@ impl Network<'_> {
     }
 
     /// A replayed run along a path, which shows what was asked by a property.
-    pub(crate) fn witness(&self, path: &Path, property: usize, budget: &Budget) -> Fit<Trace> {
-        let (program, mut arrival, mut firings) = (&self.program, Arrival::default(), Vec::new());
-        let mut schedule = Schedule { now: 0, origins: vec![(0, 0); self.clocks.count()], gaps: Vec::new() };
-        self.arrive_at(path.start, &mut arrival);
-        program.land(&mut arrival)?;
-        for (taken, position) in (1..).zip(&path.steps) {
-            schedule.stay(&arrival);
-            let values = arrival.values.clone();
-            let (state, mut positions) = (Valuation::new(&program.code, &values), 0..);
-            let mut pick =
-                |step: &Step| if positions.next() == Some(*position) { Err(step.clone()) } else { Ok(()) };
-            let step = program.each_step(&state, &mut Step::default(), &mut pick).err().ok_or(NO_RUN)?;
-            schedule.require(&step.guard);
-            firings.push(self.firing(&step));
-            if taken < path.steps.len() || path.end.is_some() {
-                program.take(&step, &state, &mut arrival)?;
-            }
-        }
-        if let Some(end) = &path.end {
-            schedule.stay(&arrival);
-            schedule.require(end);
-        }
-        let (mut firings, mut actions) = (firings.into_iter(), Vec::new());
-        for delay in schedule.solve(budget)? {
-            let tick = Tick { duration: delay * &program.unit, rates: self.rates(), ends: true };
+    pub(crate) fn witness(&self, path: &Path, property: usize, budget: &Budget) -> Option<Trace> {
+        let (schedule, landmarks) = self.survey(path)?;
+        let (mut clocks, mut actions) = (vec![Num::ZERO; self.clocks.count()], Vec::new());
+        for (at, delay) in schedule.solve(budget)?.into_iter().enumerate() {
+            clocks = after_resets(&clocks, &landmarks[at].resets).into_iter().map(|it| it + &delay).collect();
+            let tick = Tick { duration: delay * &self.program.unit, rates: self.rates(), ends: true };
             actions.extend(tick.duration.is_positive().then_some(Action::Tick(tick)));
-            actions.extend(firings.next().map(Action::Fire));
+            if at + 1 < path.choices.len() {
+                let step = self.step_to(&landmarks[at].values, &clocks, landmarks.get(at + 1))?;
+                actions.push(Action::Fire(self.firing(&step)));
+            }
         }
         let interpreter = Interpreter::new(self.system);
         let trace =
-            interpreter.run(&self.initial_state(path.start), actions, Vec::new()).map_err(|_| NO_RUN)?;
-        if interpreter.shows(&trace, &self.system.properties[property]) == Ok(true) {
-            Ok(trace)
-        } else {
-            Err(NO_RUN)
+            interpreter.run(&self.initial_state(path.choices[0].0 as usize), actions, Vec::new()).ok()?;
+        (interpreter.shows(&trace, &self.system.properties[property]) == Ok(true)).then_some(trace)
+    }
+
+    /// What a path asks of the delays, and the landmarks of its start and of each step that is no fault.
+    fn survey(&self, path: &Path) -> Option<(Schedule, Vec<Landmark>)> {
+        let (program, count) = (&self.program, self.clocks.count());
+        let (mut schedule, mut landmarks, mut arrival) =
+            (Schedule::new(count), Vec::new(), Arrival::default());
+        // Turns a state of the path into that of the run.
+        let (mut back, mut sources) =
+            (self.sorting.as_ref().map(|it| (it, it.symmetry.identity())), Vec::new());
+        for (at, &(position, applied)) in path.choices.iter().enumerate() {
+            if at == 0 {
+                self.arrive_at(position as usize, &mut arrival);
+                program.land(&mut arrival).ok()?;
+            } else {
+                let (values, mut positions) = (arrival.values.clone(), 0..);
+                let state = Valuation::new(&program.code, &values);
+                let step = program.find_step(&state, |_| positions.next() == Some(position))?;
+                schedule.require(&step.guard);
+                if at + 1 == path.choices.len() && path.end.is_none() {
+                    break;
+                }
+                program.take(&step, &state, &mut arrival).ok()?;
+            }
+            schedule.stay(&arrival);
+            let mut landmark = Landmark { values: arrival.values.clone(), resets: arrival.resets.clone() };
+            if let Some((sorting, back)) = &mut back {
+                sorting.discrete.apply(back, &mut landmark.values);
+                sorting.trace_clocks(back, count, &mut sources);
+                for (clock, _) in &mut landmark.resets {
+                    *clock = sources.iter().position(|source| source == clock)? as u32;
+                }
+                if let Some(applied) = applied {
+                    back.undo(applied);
+                    sorting.discrete.apply(applied, &mut arrival.values);
+                    sorting.trace_clocks(applied, count, &mut sources);
+                    schedule.rename(&sources);
+                }
+            }
+            landmarks.push(landmark);
         }
+        schedule.require(path.end.as_deref().unwrap_or_default());
+        Some((schedule, landmarks))
+    }
+
+    /// A step from a single state to a landmark, or without one to a fault.
+    fn step_to(&self, values: &[i32], clocks: &[Num], landmark: Option<&Landmark>) -> Option<Step> {
+        let (state, mut arrival) = (Valuation::new(&self.program.code, values), Arrival::default());
+        self.program.find_step(&state, |step| {
+            step.guard.iter().all(|it| it.admits(&clocks[it.clock as usize]))
+                && match (self.program.take(step, &state, &mut arrival), landmark) {
+                    (Ok(Landing::Allowed), Some(Landmark { values, resets })) => {
+                        arrival.values == *values
+                            && after_resets(clocks, &arrival.resets) == after_resets(clocks, resets)
+                    }
+                    (landing, landmark) => landing == Ok(Landing::Fault) && landmark.is_none(),
+                }
+        })
     }
 
     fn firing(&self, step: &Step) -> Firing {
@@ -157,4 +143,10 @@ impl Network<'_> {
         let values = self.instance.lift(&scalars.collect::<Vec<_>>());
         State { time: self.system.start_time.clone(), values, phase: Phase::Free }
     }
+}
+
+fn after_resets(clocks: &[Num], resets: &[(u32, i32)]) -> Vec<Num> {
+    let mut after = clocks.to_vec();
+    resets.iter().for_each(|&(clock, value)| after[clock as usize] = Num::int(value.into()));
+    after
 }

@@ -10,6 +10,8 @@ use crate::{Settings, Verdict, zones};
 
 /// The only property is `well_defined`. `None` if the system is beyond zones.
 pub(super) fn search(system: &System, settings: &Settings) -> Option<Reach> {
+    // The count is that of all discrete states.
+    let settings = &Settings { reduce: false, ..settings.clone() };
     let question = Question { system, settings, insists_on_well_defined: true };
     let (mut report, shortfall) = zones::search(&question, &ALLOWANCE.of(&settings.budget), &mut |_| {})?;
     report.outcomes.retain(|outcome| outcome.verdict == Verdict::Violated);

@@ -9,7 +9,6 @@ const NO_CLOCK: Unfit = Unfit("a continuous variable does not always have rate 1
 
 /// The clocks, numbered from 0 in the order of their declarations.
 pub(crate) struct Clocks {
-    pub(crate) terms: Vec<Term>,
     numbers: AHashMap<Term, u32>,
 }
 
@@ -35,14 +34,14 @@ impl Clocks {
         if terms.iter().any(|clock| clock.ty() != polytick_ir::Type::real()) {
             return Err(Unfit("a clock has a range"));
         }
-        Ok(Clocks { numbers: terms.iter().copied().zip(0..).collect(), terms })
+        Ok(Clocks { numbers: terms.iter().copied().zip(0..).collect() })
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.terms.len()
+        self.numbers.len()
     }
 
-    pub(super) fn number(&self, variable: Term) -> Option<u32> {
+    pub(crate) fn number(&self, variable: Term) -> Option<u32> {
         self.numbers.get(&variable).copied()
     }
 

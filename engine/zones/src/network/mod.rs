@@ -17,6 +17,7 @@ pub(crate) use self::initial::Start;
 pub(crate) use self::rules::{Action, Rule, Target};
 use crate::expression::Code;
 use crate::matrix::{Limits, MAX_CONSTANT};
+use crate::sorting::Sorting;
 use crate::{Fit, Unfit};
 
 /// A system whose continuous variables are clocks that are only compared with discrete values and set to
@@ -28,6 +29,7 @@ pub struct Network<'a> {
     pub(crate) fields: Vec<Field>,
     pub(crate) starts: Vec<Start>,
     pub(crate) program: Program,
+    pub(crate) sorting: Option<Sorting>,
 }
 
 /// A discrete variable, and where a packed state holds it.
@@ -82,7 +84,7 @@ impl<'a> Network<'a> {
         if i64::from(program.greatest_constant) * (clocks.count() as i64 + 1) > MAX_CONSTANT {
             return Err(Unfit("the constants of the clocks are too large"));
         }
-        Ok(Network { system, instance, clocks, fields, starts, program })
+        Ok(Network { system, instance, clocks, fields, starts, program, sorting: None })
     }
 
     /// Whether any step or property has a check that its form does not show to hold.

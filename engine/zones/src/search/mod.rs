@@ -171,37 +171,50 @@ impl<C: Cell> Search<'_, C> {
         }
     }
 
-    fn replay_sightings(&mut self, on_trace: &mut dyn FnMut(usize, &Trace)) -> Result<(), Unfit> {
-        let sightings: Vec<_> =
-            self.workers.iter_mut().flat_map(|it| std::mem::take(&mut it.sightings)).collect();
-        for Sighting { property, mut link, end } in sightings {
+    fn replay_sightings(&mut self, on_trace: &mut dyn FnMut(usize, &Trace)) -> Result<(), Shortfall> {
+        let mut sightings = Vec::new();
+        for (number, worker) in self.workers.iter_mut().enumerate() {
+            sightings.extend(worker.sightings.drain(..).map(|sighting| (number, sighting)));
+        }
+        // A fault comes first, since other paths may lead through it.
+        sightings.sort_by_key(|(_, sighting)| sighting.end.is_some());
+        for (number, Sighting { property, link, end }) in sightings {
             if self.traces[property].is_some() {
                 continue;
             }
-            let mut steps = Vec::new();
-            while let Some(parent) = link.parent {
-                steps.push(link.position);
-                link = self.workers[parent.worker as usize].links[parent.position as usize];
-            }
-            steps.reverse();
-            let path = Path { start: link.position as usize, steps, end };
-            on_trace(
-                property,
-                self.traces[property].insert(self.network.witness(&path, property, self.job.budget)?),
-            );
+            let links = std::iter::successors(Some((&self.workers[number], link)), |(_, link)| {
+                let worker = &self.workers[link.parent?.worker as usize];
+                Some((worker, worker.links[link.parent?.position as usize]))
+            });
+            let choices = links.map(|(worker, link)| {
+                (link.position, link.sorting.map(|at| &worker.shuffler.permutations[at as usize]))
+            });
+            let mut path = Path { choices: choices.collect(), end };
+            path.choices.reverse();
+            let Some(trace) = self.network.witness(&path, property, self.job.budget) else {
+                if let Some(Some(_)) = self.traces.last() {
+                    continue;
+                }
+                self.job.budget.check()?;
+                return Err(Unfit("a zone answers a property, but no run into it was found").into());
+            };
+            on_trace(property, self.traces[property].insert(trace));
         }
         Ok(())
     }
 
     /// What never happened in a complete search.
     fn vacuity(&self) -> Vec<Remark> {
-        let Network { system, program, .. } = self.network;
+        let Network { system, program, sorting, .. } = self.network;
+        let twin = |one| sorting.as_ref().map_or(one, |sorting| sorting.symmetry.twin(one));
         let actions = program.actions.iter().enumerate();
         let fired = actions.filter(|(at, _)| self.workers.iter().any(|worker| worker.has_fired[*at]));
-        let fired: AHashSet<_> =
-            fired.filter_map(|(_, it)| it.step.as_ref()).map(|it| (it.component, it.transition)).collect();
+        let fired: AHashSet<_> = fired
+            .filter_map(|(_, it)| it.step.as_ref())
+            .map(|it| twin((it.component, it.transition)))
+            .collect();
         let mut warnings =
-            system.never_fired(|component, transition| fired.contains(&(component, transition)), "");
+            system.never_fired(|component, transition| fired.contains(&twin((component, transition))), "");
         for (at, goal) in program.goals.iter().enumerate() {
             if goal.is_premise && !self.workers.iter().any(|worker| worker.is_met[at]) {
                 let lemma = &system.properties[goal.property];

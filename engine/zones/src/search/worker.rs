@@ -8,6 +8,7 @@ use crate::Network;
 use crate::expression::Valuation;
 use crate::matrix::{AT_MOST_ZERO, Constraint, Matrix};
 use crate::signature::{Cell, Signer};
+use crate::sorting::Shuffler;
 use crate::steps::{Arrival, Frame, Landing, Step};
 
 /// The budget is asked after about this many entries of matrices have been worked on.
@@ -26,6 +27,8 @@ pub(super) struct Task {
 pub(super) struct Link {
     pub(super) parent: Option<Name>,
     pub(super) position: u32,
+    /// The permutation that followed, among those of the worker.
+    pub(super) sorting: Option<u32>,
 }
 
 /// A zone that meets a goal where these constraints hold, or a step that is a fault.
@@ -50,6 +53,7 @@ pub(super) struct Worker<'a, C> {
     /// For each action.
     pub(super) has_fired: Vec<bool>,
     pub(super) steps: u64,
+    pub(super) shuffler: Shuffler,
     work: usize,
     source: Frame,
     target: Frame,
@@ -78,6 +82,7 @@ impl<'a, C: Cell> Worker<'a, C> {
             sightings: Vec::new(),
             has_fired: vec![false; network.program.actions.len()],
             steps: 0,
+            shuffler: Shuffler::default(),
             work: 0,
             source,
             target,
@@ -96,9 +101,9 @@ impl<'a, C: Cell> Worker<'a, C> {
         self.network.arrive_at(start, &mut self.arrival);
         self.guarded.load(1, &[AT_MOST_ZERO]);
         match self.network.program.land(&mut self.arrival)? {
-            Landing::Allowed => {
-                self.arrive(Link { parent: None, position: start as u32 }, false, sooner).map(drop)
-            }
+            Landing::Allowed => self
+                .arrive(Link { parent: None, position: start as u32, sorting: None }, false, sooner)
+                .map(drop),
             Landing::Blocked => Ok(()),
             Landing::Fault => Err(crate::Unfit("an invariant is not defined at the start").into()),
         }
@@ -114,7 +119,7 @@ impl<'a, C: Cell> Worker<'a, C> {
         self.source.set(program, values);
         self.zone.load(self.source.limits.len(), cells);
         let (state, mut step) = (Valuation::new(&program.code, values), std::mem::take(&mut self.step));
-        let mut link = Link { parent: Some(task.name), position: 0 };
+        let mut link = Link { parent: Some(task.name), position: 0, sorting: None };
         let followed = program.each_step(&state, &mut step, &mut |step| {
             self.follow(step, &state, link, sooner)?;
             link.position = link.position.checked_add(1).ok_or(Exhausted::Memory)?;
@@ -141,11 +146,7 @@ impl<'a, C: Cell> Worker<'a, C> {
         if is_guarded && !intersect(&self.zone, &self.source, &step.guard, &mut self.guarded) {
             return Ok(());
         }
-        let landing = if step.is_fault {
-            Landing::Fault
-        } else {
-            self.network.program.take(step, state, &mut self.arrival)?
-        };
+        let landing = self.network.program.take(step, state, &mut self.arrival)?;
         if landing == Landing::Fault && self.sightings.iter().all(|earlier| earlier.end.is_some()) {
             self.sightings.push(Sighting {
                 property: self.network.system.properties.len() - 1,
@@ -161,8 +162,9 @@ impl<'a, C: Cell> Worker<'a, C> {
     }
 
     /// Makes the zone of the arrival, and stores it. Tells whether the invariant allows any of it.
-    fn arrive(&mut self, link: Link, is_whole: bool, sooner: &mut Vec<Task>) -> Result<bool, Shortfall> {
-        let (program, Arrival { values, resets, invariant, .. }) = (&self.network.program, &self.arrival);
+    fn arrive(&mut self, mut link: Link, is_whole: bool, sooner: &mut Vec<Task>) -> Result<bool, Shortfall> {
+        let (program, Arrival { values, resets, invariant, lets_time_pass, .. }) =
+            (&self.network.program, &mut self.arrival);
         self.target.set(program, values);
         self.origins.clear();
         self.origins.push((0, 0));
@@ -172,16 +174,17 @@ impl<'a, C: Cell> Worker<'a, C> {
                 None => (self.source.position(*clock), 0),
             }
         }));
-        let (zone, frame) = (&mut self.successor, &self.target);
+        let (zone, frame) = (&mut self.successor, &mut self.target);
         zone.gather(if is_whole { &self.zone } else { &self.guarded }, &self.origins);
         if !invariant.iter().all(|it| zone.constrain(frame.position(it.clock), *it)) {
             return Ok(false);
         }
-        if self.arrival.lets_time_pass {
+        if *lets_time_pass {
             zone.elapse(
                 invariant.iter().filter(|it| it.is_upper).map(|it| (frame.position(it.clock), it.bound)),
             );
         }
+        let is_permuted = self.shuffler.sort(self.network, values, frame, zone);
         self.key.fill(0);
         for field in &self.network.fields {
             self.key[field.word] |= u64::from(values[field.variable].abs_diff(field.low)) << field.shift;
@@ -194,6 +197,7 @@ impl<'a, C: Cell> Worker<'a, C> {
         let Some((address, overtakes)) = self.store.insert(&self.key, signature, name) else {
             return Ok(true);
         };
+        link.sorting = is_permuted.then(|| self.shuffler.remember());
         self.links.push(link);
         // Subsumption alone ends the search. This only keeps the numbers small.
         if zone.exceeds(program.greatest_constant * frame.limits.len() as i32) {

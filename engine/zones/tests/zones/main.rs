@@ -19,7 +19,17 @@ fn system(text: &str, invariants: &[String]) -> System {
 }
 
 fn search(system: &System, threads: usize) -> Result<Exploration, Unfit> {
-    let budget = Budget::new(None, Some(u64::MAX));
-    let job = Job { crew: &Crew::new(threads), budget: &budget, is_exhaustive: true };
-    Ok(explore(&Network::of(system, &budget)?, &job, &mut |_, _| {}))
+    Ok(search_in(&Network::of(system, &unlimited())?, threads))
+}
+
+fn search_in(network: &Network, threads: usize) -> Exploration {
+    explore(
+        network,
+        &Job { crew: &Crew::new(threads), budget: &unlimited(), is_exhaustive: true },
+        &mut |_, _| {},
+    )
+}
+
+fn unlimited() -> Budget {
+    Budget::new(None, Some(u64::MAX))
 }

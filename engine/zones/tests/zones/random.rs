@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use polytick_search::{Budget, Crew};
+use polytick_search::Crew;
 use polytick_symbolic::{Answer, Job, Keep, Space, decide};
-use polytick_zones::Shortfall;
+use polytick_testing::random_family;
+use polytick_zones::{Network, Shortfall};
 
-use crate::{search, system};
+use crate::{search, search_in, system, unlimited};
 
 struct Writer {
     rng: Rng,
@@ -154,8 +155,7 @@ fn agree(seeds: u64, model: fn(&mut Writer) -> (String, Vec<String>)) {
         if has_fault || scale > 1 {
             continue;
         }
-        let space =
-            Space::new(&system, &Keep::Needed(Vec::new()), &Budget::new(None, Some(u64::MAX))).unwrap();
+        let space = Space::new(&system, &Keep::Needed(Vec::new()), &unlimited()).unwrap();
         let job = Job { crew: &Crew::new(1), insist_on_well_defined: true, certify: false };
         let answers = decide(&space, &job, &mut |_, _| {}).unwrap().answers;
         for (goal, (answer, trace)) in answers.iter().zip(&zones.traces).enumerate() {
@@ -177,4 +177,31 @@ fn networks_of_automata() {
 #[test]
 fn families_of_processes() {
     agree(200, Writer::family);
+}
+
+#[test]
+fn symmetry_keeps_traces_and_warnings() {
+    let (mut traces, mut fewer) = (0, 0);
+    for seed in 0..400 {
+        let text = random_family(seed, true);
+        let system = system(&text, &[]);
+        let Ok(network) = Network::of(&system, &unlimited()) else { continue };
+        let plain = search_in(&network, 1);
+        let sorted = search_in(&network.with_symmetry(&unlimited()), 2);
+        assert_eq!(
+            (plain.shortfall, &plain.warnings),
+            (sorted.shortfall, &sorted.warnings),
+            "seed {seed}\n{text}"
+        );
+        let found = |traces: &[Option<_>]| Vec::from_iter(traces.iter().map(Option::is_some));
+        if plain.shortfall.is_none() {
+            assert_eq!(found(&plain.traces), found(&sorted.traces), "seed {seed}\n{text}");
+            fewer += usize::from(sorted.discrete_states < plain.discrete_states);
+            traces +=
+                usize::from(sorted.discrete_states < plain.discrete_states && sorted.traces[1].is_some());
+        } else {
+            assert_eq!(plain.shortfall, Some(Shortfall::Answered), "seed {seed}\n{text}");
+        }
+    }
+    assert!(fewer >= 30 && traces >= 10, "{fewer} {traces}");
 }
