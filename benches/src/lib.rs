@@ -12,6 +12,7 @@ mod polytick;
 mod spacer;
 mod spin;
 mod table;
+mod tchecker;
 
 pub use measure::Measurement;
 pub use peer::{Answer, Case, Peer, PeerRun};
@@ -20,6 +21,7 @@ pub use polytick::Polytick;
 pub use spacer::Spacer;
 pub use spin::Spin;
 pub use table::{Row, THREADS, header, summary};
+pub use tchecker::TChecker;
 
 /// The root of the workspace.
 fn root() -> &'static std::path::Path {

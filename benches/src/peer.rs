@@ -21,6 +21,8 @@ pub struct Case {
 pub enum Answer {
     /// There is no violation in exactly this many states. The case must ask for `--json`.
     States(u64),
+    /// Likewise, in dense time.
+    DiscreteStates(u64),
     /// The property that the case names holds; with none, no forbidden state is reachable.
     Proved,
     /// The opposite.
@@ -31,6 +33,7 @@ impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Answer::States(states) => write!(f, "{states} states"),
+            Answer::DiscreteStates(states) => write!(f, "{states} discrete states"),
             Answer::Proved => f.write_str("proved"),
             Answer::Violated => f.write_str("violated"),
         }
@@ -55,6 +58,11 @@ pub trait Peer {
 
     /// The questions, the quickest first.
     fn cases(&self) -> Vec<Case>;
+
+    /// If the cases turn off reductions that the tool lacks, the one at this position with them on.
+    fn with_reductions(&self, _position: usize) -> Option<(Case, Answer)> {
+        None
+    }
 
     /// Runs the tool at its best on the case at this position of [`Peer::cases`].
     fn run(&mut self, position: usize) -> Result<PeerRun>;

@@ -52,6 +52,9 @@ impl Polytick {
             Answer::States(states) => {
                 serde_json::from_str::<Value>(&best.output)?["stats"]["states"] == states
             }
+            Answer::DiscreteStates(states) => {
+                serde_json::from_str::<Value>(&best.output)?["stats"]["discrete_states"] == states
+            }
             verdict => {
                 let verdict = verdict.to_string();
                 let named = case.arguments.iter().skip_while(|argument| *argument != "--property").nth(1);

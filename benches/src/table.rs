@@ -9,7 +9,8 @@ pub const THREADS: [usize; 2] = [1, 2];
 const MEASURES: usize = 8;
 
 /// For each ratio: its decimals, its unit, and whether more is better.
-const RATIOS: [(usize, &str, bool); 4] = [(2, "x", true), (2, "x", true), (2, "x", true), (3, "", false)];
+const RATIOS: [(usize, &str, bool); 5] =
+    [(2, "x", true), (2, "x", true), (2, "x", true), (3, "", false), (2, "x", true)];
 
 /// Both tools on one case.
 pub struct Row {
@@ -19,6 +20,8 @@ pub struct Row {
     pub peer: PeerRun,
     /// polytick's best run for each of [`THREADS`].
     pub polytick: [Measurement; 2],
+    /// Its best run on two threads with all reductions, if the case turns some off.
+    pub reduced: Option<Measurement>,
 }
 
 impl Row {
@@ -26,15 +29,18 @@ impl Row {
         self.polytick[0].bytes.max(self.polytick[1].bytes)
     }
 
-    /// The speed-ups over the peer, that of the second thread, and the share of the peer's memory.
-    fn ratios(&self) -> [f64; 4] {
+    /// The speed-ups over the peer, that of the second thread, the share of the peer's memory, and perhaps the
+    /// speed-up with all reductions.
+    fn ratios(&self) -> Vec<f64> {
         let (peer, [one, two]) = (&self.peer.measurement, &self.polytick);
-        [
+        let mut ratios = vec![
             peer.time.div_duration_f64(one.time),
             peer.time.div_duration_f64(two.time),
             one.time.div_duration_f64(two.time),
             self.polytick_bytes() as f64 / peer.bytes as f64,
-        ]
+        ];
+        ratios.extend(self.reduced.as_ref().map(|reduced| peer.time.div_duration_f64(reduced.time)));
+        ratios
     }
 
     /// Its line of the table.
@@ -44,17 +50,18 @@ impl Row {
         let sizes = [self.peer.measurement.bytes, self.polytick_bytes()];
         let sizes = sizes.map(|bytes| format!("{:.1} MB", bytes as f64 / 1e6)).join(" | ");
         let (case, PeerRun { answer, options, .. }) = (self.case, &self.peer);
-        let ratios = cells(|column| ratio(column, self.ratios()[column]));
+        let ratios = cells(self.ratios().len(), |column| ratio(column, self.ratios()[column]));
         format!("| {case} | {answer} | {options} | {times} | {sizes} | {ratios} |\n")
     }
 }
 
 /// The lines before the rows.
-pub fn header(peer: &str) -> String {
+pub fn header(peer: &str, has_reduced: bool) -> String {
+    let reduced = if has_reduced { " Speed-up with reductions, 2 threads |" } else { "" };
     format!(
         "| Case | Answer | {peer} options | {peer} | 1 thread | 2 threads | {peer} memory | polytick memory \
-         | Speed-up, 1 thread | Speed-up, 2 threads | 2 threads over 1 | Memory ratio |\n|---|---|---|{}\n",
-        "---:|".repeat(9)
+         | Speed-up, 1 thread | Speed-up, 2 threads | 2 threads over 1 | Memory ratio |{reduced}\n|---|---|---|{}\n",
+        "---:|".repeat(9 + usize::from(has_reduced))
     )
 }
 
@@ -69,8 +76,13 @@ pub fn summary(rows: &[Row]) -> String {
         let row = rows.iter().min_by(|a, b| merit(a).total_cmp(&merit(b)));
         row.map_or(String::new(), |row| format!("{} ({})", ratio(column, row.ratios()[column]), row.case))
     };
+    let count = rows.first().map_or(0, |row| row.ratios().len());
     let blank = " |".repeat(MEASURES - 1);
-    format!("| Geometric mean |{blank} {} |\n| Worst |{blank} {} |\n", cells(mean), cells(worst))
+    format!(
+        "| Geometric mean |{blank} {} |\n| Worst |{blank} {} |\n",
+        cells(count, mean),
+        cells(count, worst)
+    )
 }
 
 fn ratio(column: usize, value: f64) -> String {
@@ -78,8 +90,8 @@ fn ratio(column: usize, value: f64) -> String {
     format!("{value:.decimals$}{unit}")
 }
 
-fn cells(cell: impl Fn(usize) -> String) -> String {
-    (0..RATIOS.len()).map(cell).collect::<Vec<_>>().join(" | ")
+fn cells(count: usize, cell: impl Fn(usize) -> String) -> String {
+    (0..count).map(cell).collect::<Vec<_>>().join(" | ")
 }
 
 #[cfg(test)]
@@ -105,9 +117,10 @@ mod tests {
                 answer: Answer::States(5),
             },
             polytick: [run(2, 1_000_000), run(1, 2_000_000)],
+            reduced: None,
         };
         let rows = [row("a", 4, 16_000_000), row("b", 16, 4_000_000)];
-        let table = header("SPIN") + &rows[0].line() + &rows[1].line() + &summary(&rows);
+        let table = header("SPIN", false) + &rows[0].line() + &rows[1].line() + &summary(&rows);
         assert!(table.contains("| 4.00x | 8.00x | 2.00x | 0.250 |\n| Worst"), "{table}");
         assert!(table.ends_with("| 2.00x (a) | 4.00x (a) | 2.00x (a) | 0.500 (b) |\n"), "{table}");
         assert!(table.lines().all(|line| line.matches('|').count() == 13), "{table}");

@@ -30,4 +30,5 @@ mod run;
 mod scripts;
 mod setup;
 mod simulate;
+mod tchecker;
 mod temporal;

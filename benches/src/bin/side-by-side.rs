@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, ValueEnum};
-use polytick_benches::{Peer, PhaverLite, Polytick, Row, Spacer, Spin, THREADS, header, summary};
+use polytick_benches::{Peer, PhaverLite, Polytick, Row, Spacer, Spin, TChecker, THREADS, header, summary};
 
 /// Times polytick and a peer on the same cases, and prints a Markdown table.
 #[derive(Parser)]
@@ -18,6 +18,9 @@ struct Arguments {
     /// for Spacer, a folder of `.smt2` files (repeatable)
     #[arg(long, value_name = "DIR")]
     corpus: Vec<PathBuf>,
+    /// For TChecker, the table of cases
+    #[arg(long, value_name = "TABLE.tsv")]
+    cases: Option<PathBuf>,
     /// The executable to time [default: a fresh release build]
     #[arg(long, value_name = "PATH")]
     polytick: Option<PathBuf>,
@@ -29,6 +32,7 @@ enum PeerName {
     SpinLtl,
     Phaverlite,
     Spacer,
+    Tchecker,
 }
 
 fn main() -> Result<()> {
@@ -41,6 +45,9 @@ fn main() -> Result<()> {
         (PeerName::SpinLtl, _) => Box::new(Spin::find()?.on_liveness()),
         (PeerName::Phaverlite, [corpus]) => Box::new(PhaverLite::find(corpus)?),
         (PeerName::Phaverlite, _) => bail!("phaverlite needs one `--corpus DIR`"),
+        (PeerName::Tchecker, _) => Box::new(TChecker::find(
+            arguments.cases.as_deref().context("tchecker needs `--cases TABLE.tsv`")?,
+        )?),
         (PeerName::Spacer, []) => bail!("spacer needs `--corpus DIR`"),
         (PeerName::Spacer, folders) => {
             return Spacer::find(folders, &is_picked)?.compare(&polytick()?, &mut std::io::stdout());
@@ -57,11 +64,13 @@ fn main() -> Result<()> {
     }
     let polytick = polytick()?;
     let mut rows = Vec::new();
-    print!("{}", header(peer.name()));
+    print!("{}", header(peer.name(), peer.with_reductions(0).is_some()));
     for (position, case) in cases.iter().enumerate().filter(|(_, case)| is_picked(case.name)) {
         let run = peer.run(position)?;
         let [one, two] = THREADS.map(|threads| polytick.run(case, threads, run.answer));
-        let row = Row { case: case.name, peer: run, polytick: [one?, two?] };
+        let reduced =
+            peer.with_reductions(position).map(|(case, answer)| polytick.run(&case, THREADS[1], answer));
+        let row = Row { case: case.name, peer: run, polytick: [one?, two?], reduced: reduced.transpose()? };
         print!("{}", row.line());
         rows.push(row);
     }

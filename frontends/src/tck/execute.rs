@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use ahash::AHashMap;
-use polytick_ir::{Check, Checked, Num, Ranges, Span, Term, descend, unknown_name};
+use polytick_ir::{
+    Check, Checked, Kind, Leaves, Num, Ranges, Rewriter, Span, Term, Type, VarId, descend, unknown_name,
+};
 
 use super::program::{Expression, Form, Place, Statement, array_size};
 use crate::definedness::essential;
@@ -121,8 +123,8 @@ impl Machine {
     fn choice(&mut self, expression: &Expression) -> Outcome<Term> {
         let condition = self.condition(expression)?;
         let mut reads_clock = false;
-        Term::walk([condition], polytick_ir::Leaves::VAR, |part| {
-            reads_clock |= part.root().is_some() && part.ty() == polytick_ir::Type::real()
+        Term::walk([condition], Leaves::VAR, |part| {
+            reads_clock |= part.root().is_some() && part.ty() == Type::real()
         });
         if reads_clock {
             return fail(expression.span, "only a guard or an invariant can test a clock");
@@ -312,7 +314,7 @@ impl Machine {
         for round in 0.. {
             let goes_on = self.choice(test)?;
             self.path = self.path & goes_on;
-            if !(Ranges::may_hold(goes_on) && Ranges::may_hold(self.path)) {
+            if !goes_on.is_true() && !(may_hold(goes_on) && may_hold(self.path)) {
                 if round == 0 {
                     // The errors in a body that never runs are errors too.
                     let (before, checks) = (self.memory.clone(), self.checks.len());
@@ -347,4 +349,16 @@ fn shallow(value: Term, span: Span) -> Outcome<Term> {
         return fail(span, format!("this expands deeper than the limit of {}", limits::DEPTH));
     }
     Ok(value)
+}
+
+/// [`Ranges`] knows the bounds of variables but not of items, so each item stands as a variable of its own.
+fn may_hold(condition: Term) -> bool {
+    let mut unused = u32::MAX;
+    let mut as_variable = Rewriter::new(Leaves::VAR, |part: Term| {
+        matches!(part.kind(), Kind::Select(..)).then(|| {
+            unused -= 1;
+            Term::var(VarId(unused), part.ty())
+        })
+    });
+    Ranges::may_hold(as_variable.apply(condition))
 }
