@@ -43,6 +43,8 @@ pub struct Job<'a> {
     /// How many states are expanded exactly before the rules are compiled. They show which ranges
     /// to pack for, and a tiny model is done before a compiler would be.
     pub warm_up: u64,
+    /// How many states are searched before partial-order reduction is considered.
+    pub plain_states: u64,
     /// The bytes of history that are kept for traces before any is wanted. Past them, a violation
     /// costs a second search.
     pub spare_history: usize,
@@ -65,6 +67,7 @@ impl<'a> Job<'a> {
             insist_on_well_defined: false,
             reductions: Reductions::default(),
             warm_up: 128,
+plain_states: 250_000,
             spare_history: 2 << 20,
             checkpoint: None,
             crew,

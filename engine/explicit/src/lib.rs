@@ -14,6 +14,7 @@ mod max_step;
 mod pass;
 mod program;
 mod reduce;
+mod reordered;
 mod sampler;
 mod scale;
 mod search;

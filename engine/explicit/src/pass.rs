@@ -83,6 +83,7 @@ pub(crate) struct Pass<'a, 'l> {
     untraced: Vec<Answer>,
     schedule: Schedule,
     saving: Saving,
+    gives_way: &'a dyn Fn(u64) -> bool,
     listener: &'a mut Listener<'l>,
 }
 
@@ -127,7 +128,12 @@ impl<'a, 'l> Pass<'a, 'l> {
         let notes = (0..job.crew.threads()).map(|_| Notes::new(&runner)).collect();
         let keep_history_until = if job.solutions > 1 { u64::MAX } else { 0 };
         let schedule = Schedule { keep_history_until, ..Schedule::default() };
-        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), schedule, saving, listener }
+        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), schedule, saving, gives_way: &|_| false, listener }
+    }
+
+    /// The same pass, which ends after a level once `gives_way` says so of the number of states.
+    pub(crate) fn until(self, gives_way: &'a dyn Fn(u64) -> bool) -> Self {
+        Pass { gives_way, ..self }
     }
 
     /// Also says whether to search again with more room for sequences.
@@ -266,6 +272,9 @@ impl<'a, 'l> Pass<'a, 'l> {
                 if !wants_faults || (states > limit && !self.job.insist_on_well_defined) {
                     return Err(Break::End(Ending::Answered));
                 }
+            }
+            if (self.gives_way)(states) {
+                return Err(Break::End(Ending::Answered));
             }
         }
         Ok(())

@@ -6,9 +6,9 @@ use polytick_ir::{InstanceError, Remark, Span, System, Trace};
 use polytick_search::{Exhausted, Reduction};
 
 use crate::checkpoint::{Identity, Stage, Stored};
-use crate::pass::{Pass, Saving};
+use crate::pass::Saving;
 use crate::program::Program;
-use crate::{Checkpoint, Ending, Findings, Goal, Job};
+use crate::{Checkpoint, Ending, Findings, Goal, Job, reordered};
 
 /// The items that a sequence with no stated limit starts with room for, and the most it gets.
 pub(crate) const FIRST_ROOM: usize = 4;
@@ -76,7 +76,11 @@ fn search_once(
     let findings = loop {
         let unstarted = |ending| (Findings { ending, ..Findings::default() }, false);
         let program = Program::new(system, &job.step, room, job.budget).and_then(|program| {
-            let program = program.reduced(job);
+            let mut program = program.reduced(job);
+            // A saved search must be of one program from its start.
+            if identity.is_some() || job.plain_states == 0 {
+                program = program.with_leads(job).unwrap_or(program);
+            }
             // Reductions that were cut short give a program that no other run has.
             if identity.is_some() && job.budget.check().is_err() {
                 Err(InstanceError::Stopped)
@@ -101,7 +105,7 @@ fn search_once(
                     return Err(Remark::new(Span::default(), checkpoint.refusal(why)));
                 }
                 let saving = Saving { stage, saved: saved.take().map(|(_, input)| input), failure: None };
-                Pass::new(&program, job, goals.clone(), saving, listener).run(room)
+                reordered::pass(&program, job, goals.clone(), saving, room, listener)
             }
             Err(InstanceError::Invalid(remark)) => return Err(remark),
             Err(InstanceError::Unsupported(remark)) => unstarted(Ending::Unsupported(remark)),

@@ -58,6 +58,8 @@ pub(crate) struct Stepper {
     masks: Vec<u64>,
     choices: Vec<u64>,
     held_now: Vec<(usize, u64)>,
+    /// For each state, the first lead whose guard holds; empty if none does in any state.
+    leads: Vec<Option<u32>>,
     sorting: SortingSpace,
 }
 
@@ -85,6 +87,7 @@ impl Stepper {
             masks: Vec::new(),
             choices: Vec::new(),
             held_now: Vec::new(),
+            leads: Vec::new(),
             sorting: SortingSpace::default(),
         }
     }
@@ -132,6 +135,7 @@ impl Stepper {
     ) -> bool {
         let mut troubles = 0;
         self.held_now.clear();
+        self.leads.clear();
         for (position, group) in machine.groups.iter().enumerate() {
             if !group.rules.clone().any(|rule| is_wanted(program, rule, interest, &self.has_held)) {
                 continue;
@@ -148,11 +152,23 @@ impl Stepper {
             for way in 0..first.ways() {
                 self.choices.clear();
                 self.choices.extend(first.choose(way).map(|pick| pick as u64));
+                let start = out.len();
                 troubles |= machine.run(position, states, &self.choices, out, &mut self.masks);
+                if !self.leads.is_empty() && first.has_successor() {
+                    let is_led = |lead: u32, bit| program.is_led_to(lead as usize, group.rules.start + bit);
+                    keep_led(out, start, layout.width, &self.masks, &self.leads, is_led);
+                }
                 held |= self.masks.iter().fold(0, |all, mask| all | mask);
                 if let Some(enabled) = &mut enabled {
                     enabled.iter_mut().zip(&self.masks).for_each(|(enabled, mask)| *enabled |= mask);
                 }
+            }
+            if let Purpose::Lead(_) = first.purpose {
+                self.leads.resize(if held == 0 { self.leads.len() } else { self.masks.len() }, None);
+                for (lead, mask) in self.leads.iter_mut().zip(&self.masks) {
+                    *lead = lead.or((*mask != 0).then(|| group.rules.start as u32 + mask.trailing_zeros()));
+                }
+                continue;
             }
             self.held_now.push((group.rules.start, held));
             for bit in bits(if first.has_successor() { 0 } else { held }) {
@@ -204,6 +220,7 @@ impl Stepper {
         for (state, words) in states.chunks_exact(layout.width).enumerate() {
             keep_going()?;
             let wanted = |rule| is_wanted(program, rule, interest, &self.has_held);
+            let mut lead = None;
             program.apply(&layout.decode(words), wanted, keep_going, |found| {
                 held.extend(matches!(found.outcome, Outcome::Holds(_)).then_some(found.rule));
                 match (found.outcome, &program.rules[found.rule].purpose, found.delay) {
@@ -211,8 +228,11 @@ impl Stepper {
                     (Outcome::Outgrows, ..) => sightings.outgrows = true,
                     (Outcome::Holds(next), Purpose::Fire { .. }, _) => {
                         sightings.can_fire[state] = 1;
-                        pack(next, &mut successors.now)?;
+                        if lead.is_none_or(|lead| program.is_led_to(lead, found.rule)) {
+                            pack(next, &mut successors.now)?;
+                        }
                     }
+                    (_, Purpose::Lead(_), _) => lead = lead.or(Some(found.rule)),
                     (Outcome::Holds(next), Purpose::Tick { .. }, Some(delay)) => {
                         sightings.can_tick[state] = 1;
                         pack(next, successors.after(&delay))?;
@@ -230,6 +250,28 @@ impl Stepper {
     }
 }
 
+/// Of the successors from `start` on, one for each bit of each mask, drops those that the state's lead excludes.
+fn keep_led(
+    successors: &mut Vec<u64>,
+    start: usize,
+    width: usize,
+    masks: &[u64],
+    leads: &[Option<u32>],
+    is_led: impl Fn(u32, usize) -> bool,
+) {
+    let (mut read, mut kept) = (start, start);
+    for (mask, lead) in masks.iter().zip(leads) {
+        for bit in bits(*mask) {
+            if lead.is_none_or(|lead| is_led(lead, bit)) {
+                (0..width).for_each(|word| successors[kept + word] = successors[read + word]);
+                kept += width;
+            }
+            read += width;
+        }
+    }
+    successors.truncate(kept);
+}
+
 pub(crate) fn pack(layout: &Layout, state: Vec<Value>, words: &mut Vec<u64>) -> Result<(), Obstacle> {
     if state.iter().filter_map(Value::as_number).any(|number| number.bits() > MAX_NUMBER_BITS) {
         let message = format!("a number has grown past {MAX_NUMBER_BITS} bits");
@@ -240,7 +282,7 @@ pub(crate) fn pack(layout: &Layout, state: Vec<Value>, words: &mut Vec<u64>) -> 
 
 fn is_wanted(program: &Program, rule: usize, interest: Interest, has_held: &[bool]) -> bool {
     match program.rules[rule].purpose {
-        Purpose::Fire { .. } | Purpose::Tick { .. } => true,
+        Purpose::Fire { .. } | Purpose::Tick { .. } | Purpose::Lead(_) => true,
         _ if interest.goals.is_empty() => false,
         Purpose::Goal(goal) => {
             interest.goals[goal] || (interest.faults && !program.rules[rule].fault.is_false())

@@ -70,7 +70,7 @@ impl Coverage<'_> {
                 fired.extend(firing.moves.iter().map(|one| (one.component, one.transition)));
             }
         }
-        let twin = |one| self.program.sorting.as_ref().map_or(one, |sorting| sorting.symmetry.twin(one));
+        let twin = |one| self.program.twin(one);
         let fired: BTreeSet<_> = fired.into_iter().map(twin).collect();
         warnings.extend(
             system.never_fired(

@@ -19,6 +19,7 @@ fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings>
     let job = Job {
         before: system.is_timed().then(|| Num::int(before)),
         reductions,
+        plain_states: 20,
         ..Job::new(StepSize::Fixed(Num::ONE), &crew, &budget)
     };
     search(system, &job, &mut |_, _| {})
@@ -137,7 +138,7 @@ fn families() {
     let seeds = std::env::var("POLYTICK_FAMILIES").map_or(60, |count| count.parse().expect("a count"));
     let texts = (0..seeds).map(|seed| random_family(seed, seed % 3 == 0));
     let helped: Vec<_> = texts.flat_map(|text| compare(system(&text), 4, &text)).collect();
-    for reduction in [Reduction::Symmetry] {
+    for reduction in [Reduction::Symmetry, Reduction::PartialOrder] {
         let count = helped.iter().filter(|it| **it == reduction).count();
         assert!(count >= 10, "{reduction:?} helps only {count} times");
     }

@@ -77,6 +77,8 @@ pub(crate) enum Purpose {
     Movement,
     /// The guard holds where an atom of a formula may change during a time step. No successor.
     Crossing,
+    /// Where the guard holds, and that of no earlier lead, only these rules give successors. None itself.
+    Lead(Vec<usize>),
 }
 
 /// A transition that a rule takes where the condition holds.

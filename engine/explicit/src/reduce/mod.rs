@@ -6,6 +6,9 @@
 mod collapse;
 mod forget;
 mod lump;
+mod order;
+mod progress;
+mod reason;
 mod symmetry;
 
 use polytick_ir::{Claim, Term, VarId};
@@ -24,22 +27,7 @@ impl Program<'_> {
         let is_ageless = job.before.is_some() && self.instance.timed && self.instance.now.is_none();
         self.reductions = Reductions::default()
             .with(Reduction::TimeDominance, is_ageless && allowed.has(Reduction::TimeDominance));
-        let mut transitions = self.system.components.iter().flat_map(|component| &component.transitions);
-        // A trace takes freely chosen values from the state after the step, and a maximal step ends wherever
-        // any guard changes.
-        if transitions.any(|one| !one.chosen.is_empty())
-            || (self.instance.timed && job.step == StepSize::Max)
-            || self.initial.is_empty()
-        {
-            return self;
-        }
-        let asks_about_locks = self
-            .system
-            .properties
-            .iter()
-            .any(|it| matches!(it.claim, Claim::DeadlockFree | Claim::TimelockFree));
-        // The interpreter judges a lock in dense time, which can tell more states apart than samples do.
-        if asks_about_locks && self.instance.timed {
+        if !self.can_be_rewritten(job) {
             return self;
         }
         self.rules.iter_mut().for_each(|rule| rule.updates.sort_by_key(|(id, _)| *id));
@@ -58,6 +46,17 @@ impl Program<'_> {
         }
         self.sort_states(symmetry, &lumped);
         self
+    }
+
+    fn can_be_rewritten(&self, job: &Job) -> bool {
+        let mut transitions = self.system.components.iter().flat_map(|component| &component.transitions);
+        let mut claims = self.system.properties.iter().map(|property| &property.claim);
+        // A maximal step ends wherever any guard changes. The interpreter judges a lock in dense time, which can
+        // tell more states apart than samples do.
+        let needs_all_values = self.instance.timed
+            && (job.step == StepSize::Max || claims.any(|it| matches!(it, Claim::DeadlockFree | Claim::TimelockFree)));
+        // A trace takes freely chosen values from the state after the step.
+        !needs_all_values && transitions.all(|one| one.chosen.is_empty()) && !self.initial.is_empty()
     }
 
     /// The value of a variable in the first initial state, which so stands for its own class.

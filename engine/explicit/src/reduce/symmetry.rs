@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use polytick_ir::{Law, Num, Refusal, Term, Value, VarId};
 use polytick_search::{Budget, Reduction};
-use polytick_symmetry::{Permutation, Sorter, Symmetry};
+use polytick_symmetry::{Permutation, Sorter, Symmetry, TransitionId};
 
 use crate::exact::{Application, Outcome};
 use crate::layout::{Coding, Layout};
@@ -102,6 +102,11 @@ impl Program<'_> {
             });
             self.note(Reduction::Symmetry);
         }
+    }
+
+    /// One transition for all that sorting can turn this one into.
+    pub(crate) fn twin(&self, transition: TransitionId) -> TransitionId {
+        self.sorting.as_ref().map_or(transition, |sorting| sorting.symmetry.twin(transition))
     }
 
     /// The run of the rules that a path of sorted states stands for, from the same initial state.

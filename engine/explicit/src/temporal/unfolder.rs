@@ -155,7 +155,7 @@ impl Worker<'_> {
                         Purpose::Fire { .. } | Purpose::Tick { .. } => bits(mask).for_each(|bit| {
                             steps.push((start + bit, last_steps[state].replace(steps.len() as u32)));
                         }),
-                        Purpose::Movement | Purpose::Premise(_) => {}
+                        Purpose::Movement | Purpose::Premise(_) | Purpose::Lead(_) => {}
                     }
                 }
             }
