@@ -7,11 +7,14 @@
 
 use std::sync::Arc;
 
-use polytick_polyhedra::{Constraint, Jump, Polyhedron, Union};
+use polytick_polyhedra::{Constraint, Jump, Polyhedron, Relation, Union};
 
 use crate::jumps::Branch;
 use crate::mode::{Mode, Time, Velocity};
 use crate::{Direction, Failure, Space};
+
+/// A set and a cone of rates with more constraints than this make an exact closure costly.
+const MANY_CONSTRAINTS: usize = 20;
 
 /// A set of points, with the way that led to it.
 #[derive(Clone)]
@@ -83,11 +86,7 @@ impl Space<'_> {
         direction: Direction,
     ) -> Result<Closure, Failure> {
         let must_dwell = self.instance.positive_dwell;
-        if let (Some(time), [invariant], false) = (&mode.time, &mode.invariant[..], must_dwell)
-            && time.urgent.is_empty()
-            && time.is_unconditional()
-            && time.velocity.rates(direction).is_compact()
-        {
+        if let Some((time, invariant)) = self.plain_time(mode, direction) {
             return Ok(Closure {
                 settled: leg(mode, time, &entry, direction, false, invariant).into_iter().collect(),
                 passing: Vec::new(),
@@ -98,6 +97,39 @@ impl Space<'_> {
             closure.settled.insert(0, entry);
         }
         Ok(closure)
+    }
+
+    /// The time and the invariant of a mode, if one straight leg goes wherever time does.
+    fn plain_time<'m>(&self, mode: &'m Mode, direction: Direction) -> Option<(&'m Time, &'m [Constraint])> {
+        let (Some(time), [invariant]) = (&mode.time, &mode.invariant[..]) else { return None };
+        let is_plain = !self.instance.positive_dwell
+            && time.urgent.is_empty()
+            && time.is_unconditional()
+            && time.velocity.rates(direction).is_compact();
+        is_plain.then_some((time, invariant))
+    }
+
+    /// A set around the forward closure, where the exact one is costly: its projection is exponential in the
+    /// number of drifting clocks. This one has a bound in each direction that time cannot pass, of the set's own
+    /// and of those between the rates.
+    pub(crate) fn rough_closure(&self, mode: &Mode, entry: &Polyhedron) -> Option<Polyhedron> {
+        let (time, invariant) = self.plain_time(mode, Direction::Forward)?;
+        let cone = (entry.constraint_count() > MANY_CONSTRAINTS).then(|| time.velocity.cone())??;
+        let facets = cone.constraints();
+        if facets.iter().filter(|facet| facet.relation() != Relation::Equal).count() <= MANY_CONSTRAINTS {
+            return None;
+        }
+        let (mut motion, mut extent) = (cone.examiner(), entry.examiner());
+        let mut bounds: Vec<_> = entry.constraints().iter().flat_map(Constraint::inequalities).collect();
+        bounds.retain(|bound| motion.bounds(bound.form()).1.is_some());
+        for facet in facets.iter().flat_map(Constraint::inequalities) {
+            bounds.extend(extent.bounds(facet.form()).1.map(|most| {
+                let relation = if most.attained { Relation::AtMost } else { Relation::Below };
+                Constraint::new(&(facet.form() - &most.value.into()), relation)
+            }));
+        }
+        bounds.extend_from_slice(invariant);
+        Polyhedron::new(entry.dimensions(), &bounds)
     }
 
     /// What one time step of a positive duration leads to.

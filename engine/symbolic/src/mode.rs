@@ -38,9 +38,20 @@ pub(crate) struct Velocity {
     /// With the dead dimensions at rest.
     forward: Rates,
     backward: OnceLock<Rates>,
+    cone: OnceLock<Option<Polyhedron>>,
 }
 
 impl Velocity {
+    /// All the ways that a point can move forward, if the rates are compact.
+    pub(crate) fn cone(&self) -> Option<&Polyhedron> {
+        let from_origin = || {
+            let dimensions = self.allowed.dimensions();
+            let origin: Vec<_> = (0..dimensions).map(|dimension| fixed(dimension, &Num::ZERO)).collect();
+            Polyhedron::new(dimensions, &origin)?.elapse(&self.forward, false, &[])
+        };
+        self.cone.get_or_init(|| self.forward.is_compact().then(from_origin).flatten()).as_ref()
+    }
+
     pub(crate) fn rates(&self, direction: Direction) -> &Rates {
         match direction {
             Direction::Forward => &self.forward,
@@ -227,7 +238,7 @@ fn velocity(
     let velocity = Polyhedron::new(at_rest.len(), &key.0).and_then(|allowed| {
         let resting: Vec<_> = dead.iter().map(|dimension| fixed(*dimension, &Num::ZERO)).collect();
         let forward = Rates::new(&allowed.forget(dead).meet(&resting)?);
-        Some(Arc::new(Velocity { allowed, forward, backward: OnceLock::new() }))
+        Some(Arc::new(Velocity { allowed, forward, backward: OnceLock::new(), cone: OnceLock::new() }))
     });
     Ok(space.velocities.entry(key).or_insert(velocity).clone())
 }

@@ -10,7 +10,7 @@ use polytick_symmetry::Permutation;
 
 use super::{Lane, Observer, Precision, Shared, Task};
 use crate::Failure;
-use crate::flow::Reached;
+use crate::flow::{Closure, Reached};
 use crate::jumps::Branch;
 use crate::mode::Mode;
 use crate::trail::{Trail, merged};
@@ -193,7 +193,11 @@ impl Shared<'_> {
             // These are states of runs, whether or not a time step can follow.
             lane.stop |= observer.found(trail, &entry, true)?.is_break();
         }
-        let closure = self.space.closure(&bucket.mode, Reached::new(entry), self.direction)?;
+        let rough = (!bucket.is_exact).then(|| self.space.rough_closure(&bucket.mode, &entry)).flatten();
+        let (closure, trail) = match rough {
+            Some(set) => (Closure { settled: vec![Reached::new(set)], passing: Vec::new() }, &merged(trail)),
+            None => (self.space.closure(&bucket.mode, Reached::new(entry), self.direction)?, trail),
+        };
         let mut nodes = Vec::new();
         for set in closure.settled.into_iter().filter_map(|reached| self.fenced(bucket, reached.set)) {
             let mut contents = bucket.lock();
