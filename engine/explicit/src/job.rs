@@ -67,7 +67,7 @@ impl<'a> Job<'a> {
             insist_on_well_defined: false,
             reductions: Reductions::default(),
             warm_up: 128,
-plain_states: 250_000,
+            plain_states: 250_000,
             spare_history: 2 << 20,
             checkpoint: None,
             crew,

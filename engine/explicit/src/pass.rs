@@ -128,7 +128,19 @@ impl<'a, 'l> Pass<'a, 'l> {
         let notes = (0..job.crew.threads()).map(|_| Notes::new(&runner)).collect();
         let keep_history_until = if job.solutions > 1 { u64::MAX } else { 0 };
         let schedule = Schedule { keep_history_until, ..Schedule::default() };
-        Pass { job, runner, plan, orders, notes, goals, untraced: Vec::new(), schedule, saving, gives_way: &|_| false, listener }
+        Pass {
+            job,
+            runner,
+            plan,
+            orders,
+            notes,
+            goals,
+            untraced: Vec::new(),
+            schedule,
+            saving,
+            gives_way: &|_| false,
+            listener,
+        }
     }
 
     /// The same pass, which ends after a level once `gives_way` says so of the number of states.

@@ -23,7 +23,9 @@ pub(crate) fn pass(
     }
     let (with_leads, may_change) = (OnceCell::new(), saving.stage.is_none());
     let gives_way = |states| {
-        may_change && states > job.plain_states && with_leads.get_or_init(|| program.with_leads(job)).is_some()
+        may_change
+            && states > job.plain_states
+            && with_leads.get_or_init(|| program.with_leads(job)).is_some()
     };
     let (findings, wants_room) = Pass::new(program, job, goals, saving, listener).until(&gives_way).run(room);
     match with_leads.get() {

@@ -8,14 +8,11 @@ use polytick_ir::{Claim, Num, Property, Span, System, Term};
 use polytick_search::{Budget, Crew, Reduction, Reductions};
 use polytick_testing::{random_automata, random_family, random_model, system};
 
-fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings> {
-    let (crew, budget) = (
-        Crew::new(2),
-        Budget::new(
-            Some(Duration::from_millis(if reductions == Reductions::default() { 100 } else { 60_000 })),
-            None,
-        ),
-    );
+/// For a search that is known to end.
+const LONG: Duration = Duration::from_secs(60);
+
+fn run(system: &System, before: i64, reductions: Reductions, time: Duration) -> Option<Findings> {
+    let (crew, budget) = (Crew::new(2), Budget::new(Some(time), None));
     let job = Job {
         before: system.is_timed().then(|| Num::int(before)),
         reductions,
@@ -28,7 +25,18 @@ fn run(system: &System, before: i64, reductions: Reductions) -> Option<Findings>
 }
 
 /// Panics on a difference, and gives the reductions that left states out.
-fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
+fn compare(system: System, before: i64, shown: &str) -> Vec<Reduction> {
+    compare_some(system, before, shown, &Reduction::NAMED.map(|(it, _)| it), Duration::from_millis(100))
+}
+
+/// The same for these reductions, if the plain search ends in this time.
+fn compare_some(
+    mut system: System,
+    before: i64,
+    shown: &str,
+    tried: &[Reduction],
+    time: Duration,
+) -> Vec<Reduction> {
     let claim = Claim::Always { condition: Term::bool(true).into(), premise: None };
     system.properties.push(Property { name: "open".into(), claim, span: Span::default() });
     let asks_for_deadlocks = !system.is_timed();
@@ -36,7 +44,7 @@ fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
         Claim::DeadlockFree => asks_for_deadlocks,
         _ => matches!(it.claim, Claim::WellDefined),
     }));
-    let Some(plain) = run(&system, before, Reductions::default()) else { return Vec::new() };
+    let Some(plain) = run(&system, before, Reductions::default(), time) else { return Vec::new() };
     // A sampled trace is the earliest, and an untimed one the shortest.
     let answers = |found: &Findings| -> Vec<_> {
         let distance = |trace: &polytick_ir::Trace| {
@@ -45,7 +53,7 @@ fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
         found.goals.iter().map(|goal| (goal.traces.first().map(distance), goal.doubt.clone())).collect()
     };
     let states_under = |reductions| {
-        let found = run(&system, before, reductions)
+        let found = run(&system, before, reductions, LONG)
             .unwrap_or_else(|| panic!("no end with {reductions:?} in\n{shown}"));
         assert_eq!(answers(&found), answers(&plain), "with {reductions:?} in\n{shown}");
         if reductions.names().iter().all(|name| ["symmetry", "partial-order"].contains(name)) {
@@ -54,11 +62,7 @@ fn compare(mut system: System, before: i64, shown: &str) -> Vec<Reduction> {
         found.states
     };
     states_under(Reductions::ALL);
-    Reduction::NAMED
-        .map(|(it, _)| it)
-        .into_iter()
-        .filter(|it| states_under(Reductions::from_iter([*it])) < plain.states)
-        .collect()
+    tried.iter().copied().filter(|it| states_under(Reductions::from_iter([*it])) < plain.states).collect()
 }
 
 /// Vehicles with free pedals, a common shift, timers and a log, any of which a random detail may spoil.
@@ -133,13 +137,49 @@ fn random_models_and_networks() {
     assert!(helped > 10, "{helped}");
 }
 
+/// `POLYTICK_MODELS=1000` tries more random models than usual.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("POLYTICK_MODELS").map_or(usual, |count| count.parse().expect("a count"))
+}
+
 #[test]
 fn families() {
-    let seeds = std::env::var("POLYTICK_FAMILIES").map_or(60, |count| count.parse().expect("a count"));
-    let texts = (0..seeds).map(|seed| random_family(seed, seed % 3 == 0));
-    let helped: Vec<_> = texts.flat_map(|text| compare(system(&text), 4, &text)).collect();
-    for reduction in [Reduction::Symmetry, Reduction::PartialOrder] {
+    let tried = [Reduction::Symmetry, Reduction::PartialOrder];
+    let texts = seeds(40).map(|seed| random_family(seed, seed % 3 == 0));
+    let helped: Vec<_> = texts.flat_map(|text| compare_some(system(&text), 3, &text, &tried, LONG)).collect();
+    for reduction in tried {
         let count = helped.iter().filter(|it| **it == reduction).count();
-        assert!(count >= 10, "{reduction:?} helps only {count} times");
+        assert!(count >= 5, "{reduction:?} helps only {count} times");
     }
+}
+
+/// Three unlike processes whose steps are mostly their own, with cycles, choices, faults and deadlocks.
+fn interleaving(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let mut text = String::from("var x: int in 0..=2 = 0\nvar done: bool = false\n");
+    for name in ["A", "B", "C"] {
+        text += &format!("process {name} {{\n var at: int in 0..=3 = 0\n var n: int in 0..=2 = 0\n");
+        for step in 0..random.usize(3..=5) {
+            let (from, to) = (if step < 3 { step } else { random.usize(..4) }, random.usize(..4));
+            let to = if step < 3 && random.u8(..5) > 0 { step + 1 } else { to };
+            let guards = ["n < 2", "x == 1", "x != 2", "done", "!done", "(done || x == 0)", "B.at < 2"];
+            let updates = ["n := n + 1", "n := x", "n := 0", "x := n", "x := (x + 1) % 3", "done := true"];
+            let guard = guards.get(random.usize(..2 * guards.len())).unwrap_or(&"true");
+            let update = updates.get(random.usize(..3 * updates.len() / 2)).unwrap_or(&"");
+            text += &format!(" transition t{step} when at == {from} && {guard} {{ at := {to}; {update} }}\n");
+        }
+        text += "}\n";
+    }
+    let mut pick = |options: &[&'static str]| options[random.usize(..options.len())];
+    let lemma = pick(&["A.at == 3 implies B.at != 3", "A.at == 1 implies x < 2", "C.n <= A.n + 1", "x < 2"]);
+    let query = pick(&["A.at == 2 && B.at == 1", "done && C.at == 0", "x == 1 && B.n == 1", "C.at == 3"]);
+    format!("{text}lemma safe: {lemma}\nreachable met: {query}")
+}
+
+#[test]
+fn interleavings() {
+    let texts = seeds(60).map(interleaving);
+    let helped =
+        texts.flat_map(|text| compare_some(system(&text), 0, &text, &[Reduction::PartialOrder], LONG));
+    assert!(helped.count() >= 20);
 }

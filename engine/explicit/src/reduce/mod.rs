@@ -54,7 +54,8 @@ impl Program<'_> {
         // A maximal step ends wherever any guard changes. The interpreter judges a lock in dense time, which can
         // tell more states apart than samples do.
         let needs_all_values = self.instance.timed
-            && (job.step == StepSize::Max || claims.any(|it| matches!(it, Claim::DeadlockFree | Claim::TimelockFree)));
+            && (job.step == StepSize::Max
+                || claims.any(|it| matches!(it, Claim::DeadlockFree | Claim::TimelockFree)));
         // A trace takes freely chosen values from the state after the step.
         !needs_all_values && transitions.all(|one| one.chosen.is_empty()) && !self.initial.is_empty()
     }

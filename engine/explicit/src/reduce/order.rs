@@ -40,7 +40,8 @@ impl Program<'_> {
     /// The [reduced](Program::reduced) program with a [`Purpose::Lead`] rule in front for each lead, if it has any.
     pub(crate) fn with_leads(&self, job: &Job) -> Option<Self> {
         // Time passes for all processes at once, so it commutes with hardly any step.
-        if !job.reductions.has(Reduction::PartialOrder) || self.instance.timed || !self.can_be_rewritten(job) {
+        if !job.reductions.has(Reduction::PartialOrder) || self.instance.timed || !self.can_be_rewritten(job)
+        {
             return None;
         }
         // Reordered runs are longer, so a search that cannot end would lose its bound on the depth.
