@@ -151,3 +151,17 @@ fn zones_decide_and_count_what_polyhedra_certify_and_project() {
     let options = format!("--labels crossing,open --json --certificate {}", scratch.path().display());
     assert_ne!(run("check", CROSSING, &options).exits(0).json()["results"][0]["engine"], "zones");
 }
+
+#[test]
+fn like_processes_are_sorted_with_their_clocks() {
+    let process = |n| {
+        format!(
+            "process:P{n}\nclock:1:x{n}\nlocation:P{n}:a{{initial:}}\nlocation:P{n}:b{{labels:in{n}}}\n\
+             edge:P{n}:a:b:e{{provided:x{n}>1 : do:x{n}=0}}\n"
+        )
+    };
+    let text = format!("system:s\nevent:e\n{}", String::from_iter((1..=5).map(process)));
+    run("check", &text, "").exits(0).prints("6 discrete states (reduced by symmetry)");
+    run("check", &text, "--labels in1,in2").exits(1).prints("reduced by symmetry");
+    run("reach", &text, "").exits(0).prints("32 discrete states");
+}

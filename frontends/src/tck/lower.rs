@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ahash::AHashMap;
 use polytick_ir::{
     Automaton, Checked, Claim, Component, Dynamics, Flow, Law, Num, Owner, Property, Role, Span, System,
     Term, Type, Variable, unknown_name,
@@ -24,10 +25,13 @@ pub(super) fn lower(
     let mut machine = Machine::new(limits::BASE_WORK + limits::WORK_PER_BYTE * bytes);
     let controls =
         network.processes.iter().map(|process| control(process, system)).collect::<Outcome<Vec<_>>>()?;
-    let mut flows = Vec::new();
+    let mut clocks = Vec::new();
     for declared in &network.variables {
         machine.spend(declared.size, declared.name.span)?;
-        flows.extend(declare(declared, &mut machine, system));
+        let first = machine.places.len();
+        declare(declared, &mut machine, system);
+        let places = machine.places[first..].iter().filter(|_| declared.range.is_none());
+        clocks.extend(places.map(|clock| (*clock, declared.name.span)));
     }
     let mut labels: BTreeMap<String, Vec<Term>> = BTreeMap::new();
     for (process, control) in network.processes.iter().zip(&controls) {
@@ -46,9 +50,16 @@ pub(super) fn lower(
         });
     }
     steps::add(network, &controls, &mut machine, system)?;
-    system
-        .components
-        .push(Component { dynamics: Dynamics { flows, ..Dynamics::default() }, ..Component::default() });
+    // A clock goes with a process that sets it, so that like processes can be exchanged with their clocks.
+    let owners = system.components.iter().enumerate().flat_map(|(at, component)| {
+        component.transitions.iter().flat_map(|it| &it.updates).map(move |update| (update.place.term, at))
+    });
+    let owners: AHashMap<_, _> = owners.collect();
+    for (clock, span) in clocks {
+        let law = Law::Rate { place: clock, low: Term::int(1).into(), high: Term::int(1).into() };
+        let owner = &mut system.components[owners.get(&clock).copied().unwrap_or(0)];
+        owner.dynamics.flows.push(Flow { binders: Vec::new(), law, span });
+    }
 
     machine.labels = labels.into_iter().map(|(label, places)| (label, Term::any(places))).collect();
     let mut claim = |name: &str, condition: Checked, span| {
@@ -94,8 +105,7 @@ fn control(Process { name, locations, .. }: &Process, system: &mut System) -> Ou
     Ok(control)
 }
 
-/// Declares a variable, and gives the flows of its clocks.
-fn declare(declared: &Declared, machine: &mut Machine, system: &mut System) -> Vec<Flow> {
+fn declare(declared: &Declared, machine: &mut Machine, system: &mut System) {
     let Declared { name, size, range, initial } = *declared;
     let mut ty = range.map_or_else(Type::real, |(low, high)| Type::range(Term::int(low), Term::int(high)));
     let mut initial = Term::int(initial);
@@ -110,11 +120,6 @@ fn declare(declared: &Declared, machine: &mut Machine, system: &mut System) -> V
     machine
         .places
         .extend((0..size).map(|at| if size > 1 { whole.select(Num::from(at).into()) } else { whole }));
-    let ticks = |place: &Term| {
-        let law = Law::Rate { place: *place, low: Term::int(1).into(), high: Term::int(1).into() };
-        Flow { binders: Vec::new(), law, span: name.span }
-    };
-    machine.places[first..].iter().filter(|_| range.is_none()).map(ticks).collect()
 }
 
 fn dynamics(location: &Location, machine: &mut Machine) -> Outcome<Dynamics> {
