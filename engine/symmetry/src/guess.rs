@@ -35,8 +35,11 @@ pub(crate) fn peers(instance: &Instance) -> impl Iterator<Item = Vec<Group>> {
         peers[seat.process].edges.extend(&seat.edges);
     }
     let mut writers = BTreeMap::new();
+    // A clock goes with the process that resets it, wherever its flow is declared.
+    let assigned: AHashSet<_> = instance.edges().flat_map(assigned_by).collect();
     for peer in &peers {
-        for id in peer.changes(instance) {
+        let moved = peer.moves(instance).into_iter().filter(|id| !assigned.contains(id));
+        for id in moved.chain(peer.edges.iter().copied().flat_map(assigned_by)) {
             let writer = writers.entry(id).or_insert(Some(peer.process));
             *writer = writer.filter(|process| *process == peer.process);
         }
@@ -52,6 +55,10 @@ pub(crate) fn peers(instance: &Instance) -> impl Iterator<Item = Vec<Group>> {
         alike.entry(family.ok_or(look)).or_default().push(peer);
     }
     alike.into_values().filter(|peers| peers.len() > 1).map(|peers| guesses(instance, &peers))
+}
+
+fn assigned_by(edge: &Edge) -> impl Iterator<Item = VarId> {
+    edge.effect.assignments.iter().filter_map(|write| write.variable.as_var())
 }
 
 fn guesses(instance: &Instance, peers: &[Peer]) -> Vec<Group> {
@@ -195,10 +202,10 @@ impl Peer<'_> {
         self.edges.first()?.member.clone()
     }
 
-    fn changes(&self, instance: &Instance) -> Vec<VarId> {
+    /// Its location, and what its flows move.
+    fn moves(&self, instance: &Instance) -> Vec<VarId> {
         let process = &instance.processes[self.process];
-        let mut places: Vec<_> =
-            self.edges.iter().flat_map(|edge| &edge.effect.assignments).map(|it| it.variable).collect();
+        let mut places = Vec::new();
         for flow in process.locations.iter().chain([&process.dynamics]).flat_map(|it| &it.flows) {
             match &flow.law {
                 Law::Rate { place, .. } | Law::Evolution { place, .. } => places.push(*place),

@@ -99,3 +99,14 @@ fn sorting_can_be_undone() {
     sorter.apply(&back, &mut state);
     assert_eq!(state, real);
 }
+
+#[test]
+fn a_shared_clock_goes_with_the_process_that_resets_it() {
+    let text = "var x: real = 0
+        var y: real = 0
+        flow x' = 1
+        flow y' = 1
+        process A { transition reset when x >= 1 { x := 0 } }
+        process B { transition reset when y >= 1 { y := 0 } }";
+    assert_eq!(groups(text), ["x y"]);
+}
