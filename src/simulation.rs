@@ -6,6 +6,10 @@ use polytick_ir::{Action, Interpreter, Num, Refusal, Remark, Span, State, Step, 
 use polytick_record::{Notation, commands};
 use polytick_verify::{Budget, Exhausted, Sampler, StepSize};
 
+/// What a run needs as text, which the memory limit must leave room for.
+const BYTES_TO_SHOW_A_STEP: usize = 800;
+const BYTES_TO_SHOW_A_VALUE: usize = 200;
+
 /// How a simulation samples, and how far it goes.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -53,6 +57,8 @@ pub struct Simulation<'a> {
     sampler: Sampler<'a>,
     random: fastrand::Rng,
     trace: Trace,
+    /// The fields of a state.
+    scalars: usize,
 }
 
 impl<'a> Simulation<'a> {
@@ -70,7 +76,8 @@ impl<'a> Simulation<'a> {
             )));
         }
         let trace = Trace::at(initial);
-        Ok(Simulation { system, plan, sampler, random, trace })
+        let scalars = Notation::new(system).shown_places(&trace.initial).len();
+        Ok(Simulation { scalars, system, plan, sampler, random, trace })
     }
 
     /// The run so far.
@@ -88,7 +95,15 @@ impl<'a> Simulation<'a> {
         if self.trace.fault.is_some() {
             return Ok(Stop::Fault);
         }
-        if let Err(limit) = self.plan.budget.check() {
+        let budget = &self.plan.budget;
+        let can_be_shown = || match self.trace.steps.len() % 1024 {
+            0 => budget.afford(
+                (self.trace.steps.len() * (BYTES_TO_SHOW_A_STEP + self.scalars * BYTES_TO_SHOW_A_VALUE))
+                    as u64,
+            ),
+            _ => Ok(()),
+        };
+        if let Err(limit) = budget.check().and_then(|()| can_be_shown()) {
             return Ok(Stop::Exhausted(limit));
         }
         let (interpreter, state) = (Interpreter::new(self.system), self.trace.last_state());

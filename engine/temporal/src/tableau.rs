@@ -9,13 +9,14 @@ use ahash::AHashMap;
 use indexmap::IndexSet;
 use polytick_ir::{Formula, Ltl, Remark, descend};
 
-use crate::normal::{Node, Normal};
+use crate::normal::{FALSE, Node, Normal, TRUE};
 use crate::reduce::{is_subset, reduced};
 use crate::{Automaton, Edge, remark};
 
 /// The most edges of an automaton before it is reduced, and the most ways of one state.
 const MOST_EDGES: usize = 1_000_000;
 const MOST_WAYS: usize = 20_000;
+const FEW_RECURRING: usize = 3;
 
 /// The automaton that accepts the words of a formula. Panics if the arena has a deadline before it.
 pub fn translate(ltl: &Ltl, root: Formula, keep_going: &dyn Fn() -> bool) -> Result<Automaton, Remark> {
@@ -111,10 +112,40 @@ impl Tableau<'_> {
                 self.least(now.iter().cloned().chain(later))
             }
             Node::Release(a, b) => {
-                let (released, meanwhile) = (self.of(*a)?, self.of(*b)?);
+                let (released, meanwhile) =
+                    (self.of(*a)?, if *a == FALSE { self.for_ever(*b)?.into() } else { self.of(*b)? });
                 self.product(&meanwhile, &[&released[..], &waiting(*a, Vec::new())].concat())
             }
         }
+    }
+
+    /// The ways of what must always hold. Literals that must recur can take turns, so an edge need meet only
+    /// one of them, which spares an edge for each set of them.
+    fn for_ever(&mut self, id: usize) -> Result<Vec<Way>, Remark> {
+        let awaited = |part: usize| match self.normal[part] {
+            Node::Until(TRUE, b) if let Node::Literal(atom, truth) = self.normal[b] => {
+                Some((part, (atom, truth)))
+            }
+            _ => None,
+        };
+        let mut parts = self.normal.flatten(true, vec![id]);
+        let recurring: Vec<_> = parts.iter().copied().filter_map(awaited).collect();
+        if recurring.len() > FEW_RECURRING {
+            parts.retain(|part| awaited(*part).is_none());
+            let meeting = |met: Option<&(usize, (usize, bool))>| Way {
+                guard: met.map(|(_, literal)| *literal).into_iter().collect(),
+                postpones: recurring
+                    .iter()
+                    .filter(|one| Some(*one) != met)
+                    .map(|(promise, _)| *promise)
+                    .collect(),
+                next: Vec::new(),
+            };
+            let (turns, others) =
+                (Vec::from_iter(recurring.iter().map(Some).chain([None]).map(meeting)), self.of_all(&parts)?);
+            return self.product(&others, &turns);
+        }
+        self.of_all(&parts)
     }
 
     fn of_all(&mut self, set: &[usize]) -> Result<Vec<Way>, Remark> {

@@ -70,6 +70,21 @@ fn automata_accept_the_words_of_their_formulas() {
     for case in 0..3000 {
         let (mut ltl, atoms) = arena();
         let root = formula(&mut random, &mut ltl, &atoms, 1 + case % 6);
+        // Some formulas assume that many things recur.
+        let literals = atoms
+            .into_iter()
+            .flat_map(|atom| [atom, ltl.not(atom)])
+            .filter(|_| case % 10 == 0)
+            .collect::<Vec<_>>();
+        let recurring: Vec<_> = literals
+            .into_iter()
+            .skip(case % 3)
+            .map(|literal| {
+                let once = ltl.eventually(literal);
+                ltl.always(once)
+            })
+            .collect();
+        let root = ltl.all(recurring.into_iter().chain([root]));
         let automaton = translate(&ltl, root, &|| true).unwrap();
         for _ in 0..8 {
             let length = random.usize(1..6);

@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
         for instance in 0..self.instances.len() {
             for position in 0..self.instances[instance].channels.len() {
                 let own = self.instances[instance].channels[position].clone();
-                self.spend(all.len(), own.written.name.span)?;
+                self.spend(all.len() / 20, own.written.name.span)?;
                 let ends: Vec<_> = all.iter().filter(|other| other.key == own.key).collect();
                 self.instances[instance].channels[position].events = self.events_of(&own, &ends)?;
             }
@@ -159,8 +159,16 @@ impl<'a> Lowering<'a> {
 
     /// That a step has one of these events and no other among them; or with none, that it has none.
     pub(super) fn only(&self, event: Option<usize>, alphabet: &[usize]) -> Term {
-        let occurs = |own: usize| next(self.events[own].occurs);
-        Term::all(alphabet.iter().map(|&own| if Some(own) == event { occurs(own) } else { !occurs(own) }))
+        let any = |events: &[usize]| Term::any(events.iter().map(|own| next(self.events[*own].occurs)));
+        // Halving lets all events share the terms for the others, which would else take quadratic space.
+        let (mut rest, mut others) = (alphabet, Vec::new());
+        while let (Some(event), 2..) = (event, rest.len()) {
+            let (left, right) = rest.split_at(rest.len() / 2);
+            let (own, other) = if left.contains(&event) { (left, right) } else { (right, left) };
+            others.push(!any(other));
+            rest = own;
+        }
+        Term::all(others) & if event.is_some() { any(rest) } else { !any(rest) }
     }
 
     /// The fields of an event that a pattern speaks of.

@@ -37,7 +37,7 @@ impl Lowering<'_> {
         let valid = component.dynamics.invariants.iter().map(|it| it.defined().implies(it.term));
         let stays_valid = super::primed(self.system, Term::all(valid));
         let alphabet: Vec<_> = channels.iter().flat_map(|channel| channel.events.clone()).collect();
-        self.spend(alphabet.len() * (alphabet.len() + state.len()), class.name.span)?;
+        self.spend(alphabet.len() * (20 + state.len()), class.name.span)?;
         let keeps = |changed: &[Term]| {
             Term::all(
                 state.iter().filter(|(it, _)| !changed.contains(it)).map(|(it, _)| next(*it).equals(*it)),

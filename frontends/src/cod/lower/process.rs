@@ -100,7 +100,7 @@ impl Unfolding<'_, '_> {
                 Span::default(),
             ));
             for Offer { event, path, target, span } in self.offers(&phase, &Path::default())? {
-                self.lowering.spend(alphabet.len() + 20, span)?;
+                self.lowering.spend(alphabet.len() / 20 + 20, span)?;
                 let stored =
                     Term::all(path.writes.iter().map(|(variable, value)| next(*variable).equals(*value)));
                 let steps = [
