@@ -149,10 +149,10 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Vec<u8>, String> {
 /// Adds whole lines, or nothing.
 fn append(path: &Path, lines: &[u8], sync: bool) -> Result<(), String> {
     let written = OpenOptions::new().create(true).read(true).append(true).open(path).and_then(|mut file| {
-        let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+        let (length, mut last) = (file.metadata()?.len(), *b"\n");
         std::os::unix::fs::FileExt::read_at(&file, &mut last, length.saturating_sub(1))?;
         // A line that a kill cut short must not swallow the next.
-        let ended = if last == [b'\n'] { Ok(()) } else { file.write_all(b"\n") };
+        let ended = if last == *b"\n" { Ok(()) } else { file.write_all(b"\n") };
         ended.and_then(|()| file.write_all(lines)).inspect_err(|_| drop(file.set_len(length)))?;
         if sync { file.sync_data() } else { Ok(()) }
     });

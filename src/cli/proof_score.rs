@@ -49,7 +49,7 @@ impl Target {
         let ots = ots
             .ok_or_else(|| Diagnostics::unplaced("--proof-score needs a model in CafeOBJ, a `.cafe` file"))?;
         let resolved = |file: &Path| file.canonicalize().map_err(|why| unwritable(path, why));
-        let folder = resolved(path.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
+        let folder = resolved(path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new(".")))?;
         let is_read = |file: PathBuf| {
             subject
                 .system

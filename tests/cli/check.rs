@@ -36,9 +36,12 @@ fn text_shows_the_trace_once_and_a_bound_as_no_proof() {
         .prints("open_valve")
         .prints("7 x tick(1)")
         .prints("violated  b_stops_at_eight")
-        .prints("no violation within the scope; not a proof (step = 1, before = 30)");
+        .prints("at any time with this step, as the search closed; not a proof (step = 1, before = 30)");
     assert_eq!(run.stdout.matches("Counterexample to b_stops_at_eight").count(), 1);
     assert!(!run.stdout.contains("proved"));
+    polytick("check two-tanks.mhots --step 1 --before 5")
+        .exits(0)
+        .prints("no violation within the scope; not a proof");
 }
 
 #[test]

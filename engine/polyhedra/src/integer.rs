@@ -160,7 +160,7 @@ macro_rules! machine_integer {
             }
             #[inline]
             fn bits(&self) -> u32 {
-                Self::BITS - self.unsigned_abs().leading_zeros()
+                self.unsigned_abs().bit_width()
             }
             #[inline]
             fn low_bits(&self) -> u32 {

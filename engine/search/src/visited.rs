@@ -29,6 +29,7 @@ pub struct Visited {
     next_trial: usize,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a search has two, and a box would slow each probe")]
 enum Store {
     Flat(Flat),
     Tree(Tree),

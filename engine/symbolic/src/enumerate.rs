@@ -29,7 +29,7 @@ pub(crate) fn domain(space: &Space, leaf: Term, condition: Term) -> Result<Vec<N
     let range = Ranges::assuming(condition).of(leaf);
     let count = range.ends().filter(|_| leaf.ty().is_integer()).and_then(|(low, high)| {
         let count = (high.floor() - low.ceil() + Num::ONE).max(Num::ZERO).to_usize()?;
-        Some((low.ceil(), count)).filter(|_| count <= MAX_DOMAIN)
+        (count <= MAX_DOMAIN).then(|| (low.ceil(), count))
     });
     let too_many = || {
         Failure::unsupported(format!(

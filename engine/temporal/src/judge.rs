@@ -92,7 +92,8 @@ fn settle(
     }
     let scalars = Scalars::new(system, states(initial, steps))?;
     let (mut round, mut why) = (0_usize, remark("the loop does not close"));
-    while !is_exact {
+    // A loop that closes needs no second round.
+    for _ in std::iter::repeat(()).take_while(|()| !is_exact) {
         if round > 1 && (steps.len() > MOST_STEPS || !keep_going()) {
             return Err(why);
         }

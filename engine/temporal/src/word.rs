@@ -130,7 +130,7 @@ impl Word {
             let mut cut = &position.time.0 - deadline;
             cuts.push(cut.clone());
             while self.loop_start.is_some_and(|start| at >= start) && period.is_positive() && cut < end {
-                cut = cut + &period;
+                cut += &period;
                 cuts.push(cut.clone());
             }
         }

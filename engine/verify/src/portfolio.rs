@@ -109,7 +109,10 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             on_outcome(outcome);
         }
     };
-    let mut has_tried_zones = false;
+    let has_families = question.system.components.iter().any(|component| component.member.is_some());
+    // Induction may prove a family at once, so there the first search of zones gives way to it.
+    let (mut tries_zones, mut zones_give_way) =
+        (true, has_families && question.settings.engine == Engine::Auto);
     for (engine, turn) in schedule(question) {
         if finished.contains(&engine) {
             continue;
@@ -121,11 +124,13 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
             Turn::Whole => whole.clone(),
         };
         let attempt = match engine {
-            // A search of zones always ends, so it takes the first turn of regions, with no limit of its own.
+            // A search of zones always ends, so it takes a turn of regions, with no limit of its own.
             Engine::Regions
-                if !std::mem::replace(&mut has_tried_zones, true)
-                    && let Some(attempt) = zones::check(question, &mut tell) =>
+                if std::mem::take(&mut tries_zones)
+                    && let Some(attempt) =
+                        zones::check(question, if zones_give_way { &budget } else { whole }, &mut tell) =>
             {
+                tries_zones = std::mem::take(&mut zones_give_way);
                 attempt
             }
             Engine::Regions => regions::check(question, &budget, &mut tell)?,

@@ -11,11 +11,15 @@ use crate::{Outcome, Reduction, Reductions, Report, Stats};
 pub(crate) const ENGINE: &str = "zones";
 
 /// `None` if the system is beyond zones. They yield no certificate.
-pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -> Option<Attempt> {
+pub(crate) fn check(
+    question: &Question,
+    budget: &Budget,
+    on_outcome: &mut dyn FnMut(&Outcome),
+) -> Option<Attempt> {
     if question.settings.certify {
         return None;
     }
-    let (report, shortfall) = search(question, &question.settings.budget, on_outcome)?;
+    let (report, shortfall) = search(question, budget, on_outcome)?;
     let ran_out = matches!(shortfall, Some(Shortfall::Exhausted(_)));
     Some(Attempt { report, applies: true, ran_out })
 }

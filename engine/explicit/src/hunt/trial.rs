@@ -84,7 +84,7 @@ impl<'a> Hunter<'a> {
     pub(super) fn new(ground: &'a Ground<'a>) -> Hunter<'a> {
         Hunter {
             ground,
-            notes: Notes::new(&ground.runner),
+            notes: Notes::new(ground.runner),
             successors: Successors::default(),
             filter: Filter::default(),
             stack: Vec::new(),

@@ -119,7 +119,8 @@ impl Program<'_> {
                 if let (None, Outcome::Holds(mut reached)) = (&applied, found.outcome)
                     && time + found.delay.unwrap_or_default() == *later
                 {
-                    applied = Some(sorting.sort(&mut reached)).filter(|_| reached == *next);
+                    let permutation = sorting.sort(&mut reached);
+                    applied = (reached == *next).then_some(permutation);
                 }
                 Ok::<_, Refusal>(())
             };

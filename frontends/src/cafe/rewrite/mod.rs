@@ -211,7 +211,7 @@ impl Rewriter {
                     right = this.store.apply(operator, [&found.before[..], &[right], &found.after].concat());
                 }
                 // A match that binds only identities would apply for ever.
-                next = Some(right).filter(|_| right != term || this.matching_identity(operator).is_none());
+                next = (right != term || this.matching_identity(operator).is_none()).then_some(right);
                 Ok(next.is_some())
             })?;
             if is_applied {
