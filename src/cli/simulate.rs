@@ -66,7 +66,7 @@ pub fn run(options: Simulate, context: &Context) -> Result<u8, Diagnostics> {
         write_csv(&entries, file).map_err(|why| unwritable(path, why))?;
     }
     if !context.json {
-        console::print(&table(&entries, &text::landmarks(&outcomes)))?;
+        console::print(&table(&subject.notation().outline(trace), &text::landmarks(&outcomes)))?;
     }
     let stop = stop.map_err(error)?;
     let ending = format!("the run ends {}: {stop}", text::end_of(&subject, trace));

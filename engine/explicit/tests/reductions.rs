@@ -26,7 +26,7 @@ fn run(system: &System, before: i64, reductions: Reductions, time: Duration) -> 
 
 /// Panics on a difference, and gives the reductions that left states out.
 fn compare(system: System, before: i64, shown: &str) -> Vec<Reduction> {
-    compare_some(system, before, shown, &Reduction::NAMED.map(|(it, _)| it), Duration::from_millis(100))
+    compare_some(system, before, shown, &Reduction::NAMED.map(|(it, _)| it), Duration::from_millis(250))
 }
 
 /// The same for these reductions, if the plain search ends in this time.
@@ -57,7 +57,11 @@ fn compare_some(
             .unwrap_or_else(|| panic!("no end with {reductions:?} in\n{shown}"));
         assert_eq!(answers(&found), answers(&plain), "with {reductions:?} in\n{shown}");
         if reductions.names().iter().all(|name| ["symmetry", "partial-order"].contains(name)) {
-            assert_eq!(found.warnings, plain.warnings, "with {reductions:?} in\n{shown}");
+            // Unasked, each thread looks at only a few states for a lock, so that warning may come or not.
+            let sure = |found: &Findings| {
+                Vec::from_iter(found.warnings.iter().filter(|it| !it.message.contains("lock")).cloned())
+            };
+            assert_eq!(sure(&found), sure(&plain), "with {reductions:?} in\n{shown}");
         }
         found.states
     };
