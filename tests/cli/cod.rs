@@ -171,3 +171,13 @@ fn mistakes_are_named_with_their_line() {
     }
     polytick("check elevator.cod --set Mni=1").exits(2).notes("did you mean `Min`");
 }
+
+#[test]
+fn automata_that_a_proof_leaves_out_still_decide_the_start_and_the_faults() {
+    let scratch = Scratch::new();
+    let stillborn =
+        "class C state n : Int = 0 where n > 0 end class D state m : Int = 0 end require r: always m = 0";
+    polytick(&format!("check {}", scratch.write("m.cod", stillborn))).exits(2).notes("no initial state");
+    let late_fault = "class C chan up state n : Int = 0 com up changes n: n' = n + 1 end require r: always 10 / (3000 - n) > 100";
+    assert_eq!(verdicts(late_fault).len(), 2, "`well_defined` is listed unless it is proved");
+}

@@ -187,3 +187,13 @@ fn interleavings() {
         texts.flat_map(|text| compare_some(system(&text), 0, &text, &[Reduction::PartialOrder], LONG));
     assert!(helped.count() >= 20);
 }
+
+#[test]
+fn a_setter_that_needs_a_free_variable_is_no_setter() {
+    let text = "var x: real = 0 var a: bool = false var b: bool = false
+        flow x' = if b && !a { 1 } else { 0 }
+        transition set_a { a := !a }
+        transition set_b when a { b := !b }
+        lemma low: x < 2";
+    assert!(compare_some(system(text), 5, text, &[Reduction::ZeroTime], LONG).contains(&Reduction::ZeroTime));
+}

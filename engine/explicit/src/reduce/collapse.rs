@@ -57,7 +57,11 @@ impl Program<'_> {
         for id in std::collections::BTreeSet::from_iter(only_written) {
             let variable = self.variables[id.index()];
             let Some(values) = few_values(variable).filter(|_| budget.check().is_ok()) else { continue };
-            let is_setter: Vec<_> = self.rules.iter_mut().map(|rule| only_sets(rule, id)).collect();
+            let reads_free = |rule: &Rule| {
+                rule.choices.iter().any(|it| self.free.iter().any(|free| free.choice == it.local))
+            };
+            let is_setter: Vec<_> =
+                self.rules.iter_mut().map(|rule| !reads_free(rule) && only_sets(rule, id)).collect();
             let reads: Vec<_> =
                 self.rules.iter_mut().map(|rule| Term::variables(rule.terms()).contains(&id)).collect();
             let is_obstacle = |(rule, reads): (&Rule, &bool)| {

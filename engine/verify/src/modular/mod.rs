@@ -34,11 +34,14 @@ pub(crate) fn check(question: &Question, on_outcome: &mut dyn FnMut(&Outcome)) -
     let network = Network::of(system);
     let (mut report, mut faults) = (Report::default(), Vec::new());
     let mut decide = |properties: Vec<Property>, kept| {
+        let has_checks = properties.iter().filter_map(Property::condition).any(|it| !it.checks.is_empty());
         let mut found = network.decide(question, properties, kept)?;
         report.stats.solver_queries =
             Some(report.stats.solver_queries.unwrap_or(0) + found.stats.solver_queries.unwrap_or(0));
         found.outcomes.iter().filter(|outcome| !outcome.traces.is_empty()).for_each(&mut *on_outcome);
-        let is_settled = found.outcomes.iter().all(|outcome| outcome.verdict != Verdict::Violated);
+        // A refuted requirement ends its search, and only that search speaks for the checks in its condition.
+        let is_settled =
+            has_checks || found.outcomes.iter().all(|outcome| outcome.verdict != Verdict::Violated);
         faults.extend(found.outcomes.pop().filter(|it| is_settled || it.verdict == Verdict::Violated));
         report.outcomes.extend(found.outcomes);
         Ok::<_, Remark>(())
@@ -143,6 +146,12 @@ impl Network<'_> {
         self.automata()
             .filter(|at| !kept.contains(at))
             .for_each(|at| part.components[at] = Component::default());
+        // What the others say of the start stays, so that a model with no initial state is seen to have none.
+        let at_start = self
+            .automata()
+            .filter(|at| !kept.contains(at))
+            .flat_map(|at| &self.system.components[at].dynamics.invariants);
+        part.initial.extend(at_start.map(|it| it.defined().implies(it.term).into()));
         part.rendezvous[0].participants.retain(|it| it.component == 0 || kept.contains(&it.component));
         part.components[0].transitions[0].chosen.retain(|place| place.term.as_var().is_some_and(&changes));
         part
