@@ -59,6 +59,27 @@ pub struct Request {
     pub labels: Vec<String>,
 }
 
+impl Request {
+    /// Fails at the first of these options that is given, since `language` has no use for them.
+    fn refuse(&self, options: &[&str], language: &str) -> Result<(), Diagnostics> {
+        let all = [
+            ("--set", !self.set.is_empty()),
+            ("--any", !self.any.is_empty()),
+            ("--invariant", !self.invariants.is_empty()),
+            ("--lemmas", self.lemmas.is_some()),
+            ("--init", self.init.is_some()),
+            ("--config", self.config.is_some()),
+        ];
+        debug_assert!(options.iter().all(|option| all.iter().any(|(known, _)| known == option)));
+        match all.into_iter().find(|(option, is_given)| *is_given && options.contains(option)) {
+            Some((option, _)) => {
+                Err(Diagnostics::unplaced(format!("`{option}` does not apply to {language}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
 /// A model, ready for an engine.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -77,6 +98,16 @@ pub struct Model {
 impl Model {
     fn of(system: System) -> Model {
         Model { system, init: None, script: None, ots: None, warnings: Vec::new() }
+    }
+
+    /// The system that `fill` builds, named after the file at `path`.
+    fn read(path: &str, fill: impl FnOnce(&mut System) -> Outcome<()>) -> Result<Model, Diagnostics> {
+        let stem = Path::new(path).file_stem().unwrap_or_default();
+        let mut system = System { name: stem.to_string_lossy().into_owned(), ..System::default() };
+        match fill(&mut system) {
+            Ok(()) => Ok(Model::of(system)),
+            Err(error) => Err(Diagnostics { sources: system.sources, errors: vec![error] }),
+        }
     }
 }
 

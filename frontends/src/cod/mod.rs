@@ -5,8 +5,6 @@ mod lower;
 mod parser;
 mod syntax;
 
-use std::path::Path;
-
 use polytick_ir::{Remark, Span, System};
 
 use self::lower::Asked;
@@ -15,20 +13,8 @@ use crate::{Diagnostics, Model, Outcome, Request, file};
 
 /// Reads a specification from its text. `name` is the path that messages show.
 pub fn load_cod(name: &str, text: &str, request: &Request) -> Result<Model, Diagnostics> {
-    let options = [
-        ("--lemmas", request.lemmas.is_some()),
-        ("--init", request.init.is_some()),
-        ("--config", request.config.is_some()),
-    ];
-    if let Some((option, _)) = options.into_iter().find(|(_, given)| *given) {
-        return Err(Diagnostics::unplaced(format!("`{option}` does not apply to CSP-OZ-DC")));
-    }
-    let stem = Path::new(name).file_stem().unwrap_or_default();
-    let mut system = System { name: stem.to_string_lossy().into_owned(), ..System::default() };
-    match read(&mut system, name, text, request) {
-        Ok(()) => Ok(Model::of(system)),
-        Err(error) => Err(Diagnostics { sources: system.sources, errors: vec![error] }),
-    }
+    request.refuse(&["--lemmas", "--init", "--config"], "CSP-OZ-DC")?;
+    Model::read(name, |system| read(system, name, text, request))
 }
 
 fn read(system: &mut System, name: &str, text: &str, request: &Request) -> Outcome<()> {

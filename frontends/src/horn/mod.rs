@@ -18,17 +18,7 @@ use crate::{Diagnostics, Model, Request, file};
 /// Reads Horn clauses from their text, as a system with the property `query`, which holds exactly if
 /// the clauses are satisfiable. `name` is the path that messages show.
 pub fn load_horn(name: &str, text: &str, request: &Request) -> Result<Model, Diagnostics> {
-    let options = [
-        ("--set", !request.set.is_empty()),
-        ("--any", !request.any.is_empty()),
-        ("--invariant", !request.invariants.is_empty()),
-        ("--lemmas", request.lemmas.is_some()),
-        ("--init", request.init.is_some()),
-        ("--config", request.config.is_some()),
-    ];
-    if let Some((option, _)) = options.into_iter().find(|(_, given)| *given) {
-        return Err(Diagnostics::unplaced(format!("`{option}` does not apply to Horn clauses")));
-    }
+    request.refuse(&["--set", "--any", "--invariant", "--lemmas", "--init", "--config"], "Horn clauses")?;
     let stem = Path::new(name).file_stem().unwrap_or_default();
     let mut system = System { name: stem.to_string_lossy().into_owned(), ..System::default() };
     let whole = file::register(&mut system.sources, name, text).map_err(Diagnostics::unplaced)?;

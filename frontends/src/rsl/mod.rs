@@ -36,14 +36,7 @@ struct Reader {
 }
 
 pub(crate) fn load(path: &Path, request: &Request) -> Result<Model, Diagnostics> {
-    let refused = [
-        ("--any", !request.any.is_empty()),
-        ("--lemmas", request.lemmas.is_some()),
-        ("--config", request.config.is_some()),
-    ];
-    if let Some((option, _)) = refused.iter().find(|(_, is_given)| *is_given) {
-        return Err(Diagnostics::unplaced(format!("`{option}` does not apply to an RSL model")));
-    }
+    request.refuse(&["--any", "--lemmas", "--config"], "an RSL model")?;
     let mut reader = Reader::default();
     let asked = reader.read(path, Span::default()).and_then(|()| reader.asked(request));
     let Reader { sources, modules, .. } = reader;

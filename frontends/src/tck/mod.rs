@@ -6,30 +6,14 @@ mod lower;
 mod program;
 mod steps;
 
-use std::path::Path;
-
 use polytick_ir::{Remark, Span, System};
 
 use crate::{Diagnostics, Model, Outcome, Request, candidate_name, file};
 
 /// Reads a network from its text. `name` is the path that messages show.
 pub fn load_tck(name: &str, text: &str, request: &Request) -> Result<Model, Diagnostics> {
-    let options = [
-        ("--set", !request.set.is_empty()),
-        ("--any", !request.any.is_empty()),
-        ("--lemmas", request.lemmas.is_some()),
-        ("--init", request.init.is_some()),
-        ("--config", request.config.is_some()),
-    ];
-    if let Some((option, _)) = options.into_iter().find(|(_, given)| *given) {
-        return Err(Diagnostics::unplaced(format!("`{option}` does not apply to a TChecker model")));
-    }
-    let stem = Path::new(name).file_stem().unwrap_or_default();
-    let mut system = System { name: stem.to_string_lossy().into_owned(), ..System::default() };
-    match read(&mut system, name, text, request) {
-        Ok(()) => Ok(Model::of(system)),
-        Err(error) => Err(Diagnostics { sources: system.sources, errors: vec![error] }),
-    }
+    request.refuse(&["--set", "--any", "--lemmas", "--init", "--config"], "a TChecker model")?;
+    Model::read(name, |system| read(system, name, text, request))
 }
 
 fn read(system: &mut System, name: &str, text: &str, request: &Request) -> Outcome<()> {
